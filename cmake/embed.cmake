@@ -1,0 +1,12 @@
+# Writes OUTPUT, a C++ file that defines embedded_data() over every file in the folder INPUT.
+file(GLOB files ${INPUT}/*)
+set(code "#include \"base/error.hpp\"\n#include \"compat/embedded.hpp\"\n\n")
+string(APPEND code "std::string_view cuvet::embedded_data(std::string_view file_name) {\n")
+string(APPEND code "  using namespace std::string_view_literals;\n")
+foreach(path IN LISTS files)
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} text)
+  string(APPEND code "  if (file_name == \"${name}\") return R\"embedded(${text})embedded\"sv;\n")
+endforeach()
+string(APPEND code "  throw Error(format(\"no embedded file {}\", file_name));\n}\n")
+file(WRITE ${OUTPUT} "${code}")

@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: the Debian packages that each job needs, and how to get them.
+
+BUILD_PACKAGES=(g++ cmake ninja-build ccache libcli11-dev libfmt-dev nlohmann-json3-dev
+  libzstd-dev liblz4-dev)
+# shellcheck disable=SC2034
+TEST_PACKAGES=(libgtest-dev librapidcheck-dev lld binutils-aarch64-linux-gnu python3-pytest
+  python3-pytest-xdist python3-zstandard python3-lz4)
+# shellcheck disable=SC2034
+LINT_PACKAGES=(clang-format clang-tidy python3-venv shellcheck git)
+
+# Installs those that are missing. Elsewhere than on Debian or Ubuntu, that is left to you.
+need_packages() {
+  command -v dpkg-query >/dev/null || return 0
+  local missing=() package as_root=()
+  local installed
+  installed=$(dpkg-query -W -f='${db:Status-Abbrev}${Package}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    grep -qxF "ii $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build PRESET [CMAKE OPTION]... ; set TARGET to build only one.
+build() {
+  local preset=$1 root
+  shift
+  root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+  need_packages "${BUILD_PACKAGES[@]}"
+  if (($#)) || [ ! -f "$root/build/$preset/build.ninja" ]; then
+    cmake -S "$root" --preset "$preset" "$@" --log-level=WARNING >/dev/null
+  fi
+  if [ -t 2 ]; then
+    ninja -C "$root/build/$preset" ${TARGET:+"$TARGET"} >&2
+  else
+    local log
+    log=$(ninja -C "$root/build/$preset" ${TARGET:+"$TARGET"}) || { echo "$log" >&2; return 1; }
+  fi
+}

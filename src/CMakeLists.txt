@@ -1,0 +1,31 @@
+# From the bottom up: a layer may use only those listed before it.
+cuvet_layer(base Threads::Threads)
+target_include_directories(cuvet_base SYSTEM PUBLIC ${CUVET_FMT_INCLUDE_DIR})
+set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+cuvet_layer(object cuvet_base)
+cuvet_layer(fatbin cuvet_object cuvet_dep::zstd cuvet_dep::lz4)
+
+cuvet_layer(compat cuvet_fatbin)
+file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/data -DOUTPUT=${embedded}
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${tables} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+target_sources(cuvet_compat PRIVATE ${embedded})
+set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+cuvet_layer(driver cuvet_base ${CMAKE_DL_LIBS})
+cuvet_layer(scan cuvet_compat)
+cuvet_layer(judge cuvet_scan)
+cuvet_layer(host cuvet_judge cuvet_driver)
+cuvet_layer(report cuvet_host nlohmann_json::nlohmann_json)
+
+file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(cuvet_program ${commands})
+set_target_properties(cuvet_program PROPERTIES OUTPUT_NAME cuvet)
+target_link_libraries(cuvet_program PRIVATE cuvet_report CLI11::CLI11)
+set_source_files_properties(cli/main.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS CUVET_VERSION="${PROJECT_VERSION}")
+cuvet_link_program(cuvet_program)

@@ -1,0 +1,12 @@
+#define FMT_HEADER_ONLY
+#include "base/format.hpp"
+
+#include <fmt/format.h>
+
+namespace cuvet {
+
+std::string vformat_text(fmt::string_view pattern, fmt::format_args args) {
+  return fmt::vformat(pattern, args);
+}
+
+}  // namespace cuvet

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuvet {
+
+struct ChildResult {
+  std::string output;
+  int exit_code = 0;
+  int signal = 0;
+  bool timed_out = false;
+
+  bool ok() const { return exit_code == 0 && signal == 0 && !timed_out; }
+  // "exited with 1", "was killed by signal 11", "did not answer in time"
+  std::string ending() const;
+};
+
+using Timeout = std::optional<std::chrono::milliseconds>;
+
+// Runs `work` in a forked child that dies with this process, and returns what it wrote to the
+// descriptor that it was given. A crash or a hang there cannot take this process along.
+ChildResult run_forked(const std::function<void(int fd)>& work, Timeout timeout);
+// Runs a program with no shell and no input. Its stdout and stderr come back together.
+ChildResult run_program(const std::vector<std::string>& command, Timeout timeout);
+
+std::optional<std::string> environment_variable(const char* name);
+// Every executable called `name` on PATH, in PATH's order.
+std::vector<std::string> programs_on_path(const std::string& name);
+
+}  // namespace cuvet

@@ -1,0 +1,82 @@
+#include "base/search.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+namespace cuvet {
+namespace {
+
+using Needles = std::span<const std::string_view>;
+
+bool any_at(std::string_view text, uint64_t offset, Needles needles) {
+  return std::ranges::any_of(
+      needles, [&](std::string_view needle) { return text.substr(offset).starts_with(needle); });
+}
+
+// Each needle owns one bit. The table for a position holds the bits of the needles that have that
+// byte there, so a place can only match where the bits of four bytes in a row have one in common.
+uint64_t find_portable(std::string_view text, uint64_t from, Needles needles) {
+  std::array<uint32_t, 256> bits{};
+  for (size_t n = 0; n < needles.size(); ++n) {
+    for (size_t i = 0; i < 4; ++i) bits[static_cast<uint8_t>(needles[n][i])] |= 1U << (8 * i + n);
+  }
+  uint32_t state = 0;
+  for (uint64_t at = from; at < text.size(); ++at) {
+    state = (state << 8U | 0xffU) & bits[static_cast<uint8_t>(text[at])];
+    if ((state >> 24U) != 0 && any_at(text, at - 3, needles)) return at - 3;
+  }
+  return text.size();
+}
+
+#if defined(__x86_64__)
+// The same idea on 32 places at once, with tables of low nibbles that fit a shuffle. Bytes from
+// 0x80 up are folded onto the lower half first, since a shuffle gives zero for them.
+__attribute__((target("avx2"))) uint64_t find_avx2(std::string_view text, uint64_t from,
+                                                   Needles needles) {
+  constexpr size_t kWidth = 32;
+  alignas(kWidth) std::array<std::array<uint8_t, kWidth>, 4> tables{};
+  for (size_t n = 0; n < needles.size(); ++n) {
+    for (size_t i = 0; i < 4; ++i) {
+      const unsigned nibble = static_cast<uint8_t>(needles[n][i]) & 0xfU;
+      tables[i][nibble] = tables[i][nibble + 16] |= static_cast<uint8_t>(1U << n);
+    }
+  }
+  const __m256i low = _mm256_set1_epi8(0xf);
+  uint64_t at = from;
+  for (; at + kWidth + 3 <= text.size(); at += kWidth) {
+    __m256i common = _mm256_set1_epi8(-1);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; ++i) {
+      const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&text[at + i]));
+      const __m256i table = _mm256_load_si256(reinterpret_cast<const __m256i*>(tables[i].data()));
+      common = _mm256_and_si256(common, _mm256_shuffle_epi8(table, _mm256_and_si256(bytes, low)));
+    }
+    auto hits = ~static_cast<uint32_t>(
+        _mm256_movemask_epi8(_mm256_cmpeq_epi8(common, _mm256_setzero_si256())));
+    for (; hits != 0; hits &= hits - 1) {
+      const uint64_t place = at + static_cast<unsigned>(__builtin_ctz(hits));
+      if (any_at(text, place, needles)) return place;
+    }
+  }
+  for (; at < text.size(); ++at) {
+    if (any_at(text, at, needles)) return at;
+  }
+  return text.size();
+}
+#endif
+
+}  // namespace
+
+uint64_t find_any(std::string_view text, uint64_t from, Needles needles) {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx2")) return find_avx2(text, from, needles);
+#endif
+  return find_portable(text, from, needles);
+}
+
+}  // namespace cuvet

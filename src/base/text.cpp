@@ -1,0 +1,173 @@
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+#include "base/format.hpp"
+#include "base/limits.hpp"
+
+namespace cuvet {
+namespace {
+
+// The length of the character that starts `text`, or 0 if a terminal should not be given it.
+size_t safe_character_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  if (text.size() < length) return 0;
+  uint32_t code = lead & (0x7fU >> length);
+  for (size_t i = 1; i < length; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    if ((next & 0xc0U) != 0x80) return 0;
+    code = code << 6U | (next & 0x3fU);
+  }
+  const uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
+  const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  return code < least || code > 0x10ffff || reorders || surrogate ? 0 : length;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> fields;
+  for (;;) {
+    const size_t end = text.find(separator);
+    fields.push_back(text.substr(0, end));
+    if (end == std::string_view::npos) return fields;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::vector<std::string_view> split_any(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> fields;
+  size_t start = text.find_first_not_of(separators);
+  while (start != std::string_view::npos) {
+    const size_t end = text.find_first_of(separators, start);
+    fields.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return fields;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string result;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i > 0) result += separator;
+    result += parts[i];
+  }
+  return result;
+}
+
+std::string join_some(const std::vector<std::string>& parts, size_t most) {
+  if (parts.size() <= most) return join(parts, ", ");
+  return format("{} and {} more",
+                join({parts.begin(), parts.begin() + static_cast<ptrdiff_t>(most)}, ", "),
+                with_commas(parts.size() - most));
+}
+
+std::optional<uint64_t> parse_unsigned(std::string_view text) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::string_view base_name(std::string_view path) {
+  while (path.size() > 1 && path.back() == '/') path.remove_suffix(1);
+  return path.substr(path.find_last_of("/!") + 1);
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replace = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replace, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+std::string with_commas(uint64_t number) {
+  std::string text = std::to_string(number);
+  for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  if (count == 1) return format("1 {}", noun);
+  if (noun.ends_with("ry")) {
+    return format("{} {}ies", with_commas(count), noun.substr(0, noun.size() - 1));
+  }
+  return format("{} {}s", with_commas(count), noun);
+}
+
+std::string human_bytes(uint64_t bytes) {
+  if (bytes < kKiB) return format("{} B", bytes);
+  const uint64_t unit = bytes < kMiB ? kKiB : bytes < kGiB ? kMiB : kGiB;
+  const char* name = unit == kKiB ? "KiB" : unit == kMiB ? "MiB" : "GiB";
+  if (bytes % unit == 0) return format("{} {}", bytes / unit, name);
+  return format("{:.1f} {}", static_cast<double>(bytes) / static_cast<double>(unit), name);
+}
+
+std::string shortened(std::string_view text, size_t most) {
+  return text.size() <= most ? std::string(text) : format("{}...", text.substr(0, most - 3));
+}
+
+std::string printable(std::string_view text) {
+  unsigned char highest = 0;  // with no early exit, so that the loop is vectorised
+  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c - ' '));
+  if (highest <= '~' - ' ') return std::string(text);
+  std::string result;
+  while (!text.empty()) {
+    const size_t length = safe_character_length(text);
+    if (length > 0) {
+      result += text.substr(0, length);
+    } else {
+      result += format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    }
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string shell_word(std::string_view text) {
+  const auto plain = [](char c) {
+    return is_letter(c) || is_digit(c) || contains("_-+./:=,@%", std::string_view(&c, 1));
+  };
+  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
+  // Text that cannot be shown as it is goes in $'...', where \xNN stands for the byte.
+  const bool escapes = printable(text) != text;
+  std::string quoted;
+  for (const char c : text) {
+    if (c == '\'' && !escapes) {
+      quoted += "'\\''";
+      continue;
+    }
+    if (escapes && (c == '\'' || c == '\\')) quoted += '\\';
+    quoted += c;
+  }
+  return format("{}'{}'", escapes ? "$" : "", printable(quoted));
+}
+
+}  // namespace cuvet

@@ -1,0 +1,50 @@
+// Commands are described as data. The parser, the man page and the completions all read that.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/page.hpp"
+
+namespace cuvet {
+
+enum ExitCode { kExitOk = 0, kExitProblem = 1, kExitUsage = 2, kExitUnknown = 3 };
+
+struct Option {
+  std::string name;   // "--gpu", "-o,--output", or "PATH" for words without a flag
+  std::string value;  // what it takes, or empty for a switch
+  std::string help;
+  bool repeats = false;
+  bool required = false;
+};
+
+class Arguments {
+ public:
+  // By the option's last name.
+  std::map<std::string, std::vector<std::string>, std::less<>> given;
+
+  const std::vector<std::string>& all(std::string_view name) const;
+  bool has(std::string_view name) const { return !all(name).empty(); }
+  std::optional<std::string> one(std::string_view name) const;
+  bool json() const { return has("--json"); }
+};
+
+struct Command {
+  std::string name;
+  std::string help;
+  std::vector<Option> options;  // every command also takes --json
+  int (*run)(const Arguments&);
+};
+
+const std::vector<Command>& commands();
+Command check_command();
+Command inspect_command();
+
+// A page that is coloured if stdout is a terminal and NO_COLOR is not set.
+Page new_page();
+void print(std::string_view text);
+inline void print(const Page& page) { print(page.text()); }
+
+}  // namespace cuvet

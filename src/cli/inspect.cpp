@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "report/inspect_json.hpp"
+#include "scan/details.hpp"
+#include "scan/extract.hpp"
+#include "scan/scan.hpp"
+
+namespace cuvet {
+namespace {
+
+int run_inspect(const Arguments& args) {
+  const auto& paths = args.all("PATH");
+  const InspectParts parts{.kernels = args.has("--kernels"), .sizes = args.has("--sizes")};
+  const auto folder = args.one("--extract");
+  if (std::error_code error;
+      folder && !std::filesystem::create_directories(*folder, error) && error) {
+    throw_io("create", *folder, error.value());
+  }
+  std::atomic<size_t> extracted{0};
+  const Inventory inventory =
+      scan(paths, {.on_binary = [&](FileInventory& file, Bytes bytes) {
+             if (parts.kernels || parts.sizes) read_all_kernels(bytes, file);
+             if (folder)
+               extracted +=
+                   extract_images(file, bytes, *folder, paths.size() > 1 || file.path != paths[0]);
+           }});
+  if (args.json()) {
+    print(inspect_json(inventory, parts));
+  } else {
+    Page page = new_page();
+    write_inspection(page, inventory, parts);
+    if (folder) {
+      page.gap();
+      page.line(format("wrote {} to {}", counted(extracted, "image"), *folder));
+    }
+    print(page);
+  }
+  const auto unread = [](const FileInventory& file) { return file.problem.has_value(); };
+  return std::ranges::any_of(inventory.files, unread) ? kExitUnknown : kExitOk;
+}
+
+}  // namespace
+
+Command inspect_command() {
+  return {
+      "inspect",
+      "List the device code in files",
+      {{"PATH", "PATH", "Programs, libraries, objects, fat binaries, cubins or PTX", true, true},
+       {"--kernels", "", "List each kernel's registers, shared memory, stack and launch bounds"},
+       {"--sizes", "", "Show bytes per architecture and the largest kernels"},
+       {"--extract", "DIR", "Write every cubin and PTX into this folder"}},
+      run_inspect};
+}
+
+}  // namespace cuvet

@@ -1,0 +1,96 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+
+namespace cuvet {
+namespace {
+
+void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
+  std::vector<std::string>& values =
+      arguments.given[option.name.substr(option.name.rfind(',') + 1)];
+  if (option.value.empty()) {
+    app.add_flag_callback(
+        option.name, [&values] { values.emplace_back(); }, option.help);
+    return;
+  }
+  // A plain callback: CLI11's own conversion would take "[a,b]" for a list.
+  CLI::Option* added = app.add_option(
+      option.name,
+      [&values](const CLI::results_t& results) {
+        values = results;
+        return true;
+      },
+      option.help);
+  const bool flagged = option.name.starts_with('-');
+  added->type_name(flagged ? option.value : "")->required(option.required);
+  if (option.repeats) added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  if (option.repeats && !flagged) added->expected(1, -1)->allow_extra_args();
+}
+
+int complain(std::string_view message, int code) {
+  std::fputs(format("cuvet: {}\n", printable(message)).c_str(), stderr);
+  return code;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Will this CUDA program run on that GPU with that driver?", "cuvet");
+  app.set_version_flag("--version", "cuvet " CUVET_VERSION);
+  app.require_subcommand(0, 1);
+  const std::string_view wanted = argc > 1 ? argv[1] : "";
+  const Command* chosen = nullptr;
+  Arguments arguments;
+  for (const Command& command : commands()) {
+    CLI::App* sub = app.add_subcommand(command.name, command.help);
+    if (command.name != wanted) continue;
+    chosen = &command;
+    for (const Option& option : command.options) add_option(*sub, option, arguments);
+    add_option(*sub, {"--json", "", "Write JSON instead of text"}, arguments);
+  }
+  if (chosen == nullptr && !wanted.empty() && !wanted.starts_with('-')) {
+    return complain(format("'{}' is not a command. To judge a file, run: cuvet check {}", wanted,
+                           shell_word(wanted)),
+                    kExitUsage);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    return complain(format("{} (see cuvet {}--help)", error.what(),
+                           chosen == nullptr ? "" : chosen->name + " "),
+                    kExitUsage);
+  }
+  if (chosen != nullptr) return chosen->run(arguments);
+  std::fputs(app.help().c_str(), stderr);
+  return kExitUsage;
+}
+
+// Files are mapped, so one that shrinks or loses its disk while it is read raises SIGBUS.
+void on_bus_error(int /*signal*/) {
+  constexpr std::string_view kMessage =
+      "cuvet: a file changed or became unreadable while it was read\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  _exit(kExitUnknown);
+}
+
+}  // namespace
+}  // namespace cuvet
+
+int main(int argc, char** argv) {
+  using namespace cuvet;
+  std::signal(SIGBUS, on_bus_error);
+  try {
+    return run(argc, argv);
+  } catch (const UsageError& error) {
+    return complain(error.what(), kExitUsage);
+  } catch (const IoError& error) {
+    return complain(error.what(), kExitUsage);
+  } catch (const std::exception& error) {
+    return complain(error.what(), kExitUnknown);
+  }
+}

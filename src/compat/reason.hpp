@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace cuvet {
+
+// A stable code for why something is so. data/reasons.csv explains each one.
+struct Reason {
+  std::string_view code;
+
+  bool operator==(const Reason&) const = default;
+  std::string_view summary() const;
+};
+
+// Where a claim comes from: seen on hardware, stated by NVIDIA, or reasoned from those.
+enum class Basis { measured, documented, inferred };
+const char* name_of(Basis basis);
+
+struct ReasonText {
+  std::string_view code;
+  std::string_view summary;
+  std::string_view explanation;
+};
+const std::vector<ReasonText>& reason_texts();
+
+namespace reason {
+constexpr Reason kNative{"native"};
+constexpr Reason kJit{"jit"};
+constexpr Reason kNoDeviceCode{"no-device-code"};
+constexpr Reason kNoImage{"no-image"};
+constexpr Reason kPtxTooNew{"ptx-too-new"};
+constexpr Reason kPtxInvalid{"ptx-invalid"};
+constexpr Reason kJitDisabled{"jit-disabled"};
+constexpr Reason kJitForced{"jit-forced"};
+constexpr Reason kCompressionTooNew{"compression-too-new"};
+constexpr Reason kCubinTooNew{"cubin-too-new"};
+constexpr Reason kLinkInputWithoutPtx{"link-input-without-ptx"};
+constexpr Reason kRuntimeTooNew{"runtime-too-new"};
+constexpr Reason kGpuTooNew{"gpu-too-new"};
+constexpr Reason kGpuDropped{"gpu-dropped"};
+constexpr Reason kPicksByArchitecture{"picks-by-architecture"};
+constexpr Reason kLoadedOnDemand{"loaded-on-demand"};
+constexpr Reason kDamaged{"damaged"};
+constexpr Reason kUnreadable{"unreadable"};
+constexpr Reason kUnsupportedFormat{"unsupported-format"};
+constexpr Reason kUnknownImage{"unknown-image"};
+constexpr Reason kNeedsDeviceLink{"needs-device-link"};
+constexpr Reason kLimitReached{"limit-reached"};
+constexpr Reason kBeyondTables{"beyond-tables"};
+constexpr Reason kDriverAssumed{"driver-assumed"};
+}  // namespace reason
+
+// The CUDA errors that the rules predict. data/errors.csv has their names and messages.
+namespace cuda_error {
+constexpr int kInsufficientDriver = 35;
+constexpr int kNoDevice = 100;
+constexpr int kInvalidImage = 200;
+constexpr int kNoBinaryForGpu = 209;
+constexpr int kInvalidPtx = 218;
+constexpr int kUnsupportedPtxVersion = 222;
+constexpr int kJitDisabled = 223;
+constexpr int kNotFound = 500;
+}  // namespace cuda_error
+
+}  // namespace cuvet

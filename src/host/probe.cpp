@@ -1,0 +1,138 @@
+#include "host/probe.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/file.hpp"
+#include "base/format.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "compat/load.hpp"
+#include "driver/api.hpp"
+
+namespace cuvet {
+namespace {
+
+constexpr int kLastAttribute = 130;
+
+// Runs in the child. Each fact is sent as soon as it is known, so a hang loses only what follows.
+void send_driver_facts(int fd) {
+  const auto send = [&](std::string_view key, const auto& value) {
+    write_all(fd, format("{} {}", key, value) + '\0', "a pipe");
+  };
+  try {
+    const DriverApi api = open_driver();
+    send("library", api.path);
+    send("cuda", api.version);
+    int count = 0;
+    CuResult result = api.init(0);
+    if (result == 0) result = api.device_count(&count);
+    send("init", result);
+    for (int ordinal = 0; result == 0 && ordinal < count; ++ordinal) {
+      int device = 0;
+      std::array<char, 256> name{};
+      size_t memory = 0;
+      if (api.device_get(&device, ordinal) != 0) continue;
+      api.device_name(name.data(), name.size() - 1, device);
+      api.device_memory(&memory, device);
+      send("gpu", name.data());
+      send("memory", memory);
+      for (int id = 1, value = 0; id <= kLastAttribute; ++id) {
+        if (api.device_attribute(&value, id, device) == 0) send(std::to_string(id), value);
+      }
+    }
+  } catch (const Error& error) {
+    send("failure", error.what());
+  }
+}
+
+void take_driver_fact(std::string_view key, std::string_view value, DriverProbe& probe) {
+  const uint64_t wide = parse_unsigned(value).value_or(0);
+  const auto number = static_cast<int>(wide);
+  if (key == "library") probe.library = value;
+  if (key == "cuda") probe.cuda = Version::from_cuda_number(number);
+  if (key == "init") probe.init_error = number;
+  if (key == "failure") probe.failure = value;
+  if (key == "gpu") probe.gpus.push_back({.name = std::string(value)});
+  if (probe.gpus.empty()) return;
+  if (key == "memory") probe.gpus.back().memory_bytes = wide;
+  if (const auto id = parse_unsigned(key))
+    probe.gpus.back().attributes[static_cast<int>(*id)] = number;
+}
+
+}  // namespace
+
+int ProbedGpu::attribute(int id) const {
+  const auto found = attributes.find(id);
+  return found == attributes.end() ? 0 : found->second;
+}
+
+Capability ProbedGpu::cc() const {
+  return {attribute(device_attribute::kCapabilityMajor),
+          attribute(device_attribute::kCapabilityMinor)};
+}
+
+std::string DriverProbe::release() const {
+  std::error_code ignored;
+  const std::string name = std::filesystem::canonical(library, ignored).filename();
+  std::string number = split_library_name(name).number;
+  const auto parsed = DriverNumber::parse(number);
+  return parsed && branch_of(parsed->parts[0]) != nullptr ? number : "";
+}
+
+DriverInfo DriverProbe::driver() const {
+  // What it can do follows from its CUDA version: Jetson and WSL number their releases otherwise.
+  DriverInfo info = DriverInfo::of_cuda(cuda);
+  if (std::string text = release(); !text.empty()) info.text = std::move(text);
+  return info;
+}
+
+std::vector<Target> DriverProbe::targets() const {
+  std::vector<Target> targets;
+  for (const ProbedGpu& gpu : gpus) {
+    if (std::ranges::none_of(targets, [&](const Target& t) { return t.gpu.name == gpu.name; })) {
+      targets.push_back({.gpu = {gpu.name, gpu.cc()}, .driver = driver(), .local = true});
+    }
+  }
+  return targets;
+}
+
+std::string DriverProbe::why_no_gpu() const {
+  if (library.empty() && contains(failure, "No such file"))
+    return "this machine has no NVIDIA driver";
+  if (!failure.empty()) return failure;
+  if (init_error == 0) return "this machine's driver lists no GPU";
+  return format("this machine's driver gives {}", describe_cuda_error(init_error));
+}
+
+DriverProbe probe_driver() {
+  const auto seconds = parse_unsigned(environment_variable("CUVET_DRIVER_TIMEOUT").value_or(""));
+  const ChildResult child = run_forked(
+      send_driver_facts, std::chrono::seconds(std::min<uint64_t>(seconds.value_or(30), 3600)));
+  DriverProbe probe;
+  for (const std::string_view fact : split(child.output, '\0')) {
+    const size_t space = fact.find(' ');
+    take_driver_fact(fact.substr(0, space), fact.substr(space + 1), probe);
+  }
+  if (!child.ok()) {
+    probe.failure = "the process that asked the driver " + child.ending();
+    probe.gpus.clear();
+  }
+  return probe;
+}
+
+Environment current_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const size_t equals = text.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return environment;
+}
+
+}  // namespace cuvet

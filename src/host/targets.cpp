@@ -1,0 +1,39 @@
+#include "host/targets.hpp"
+
+#include "base/error.hpp"
+#include "host/probe.hpp"
+#include "judge/judge.hpp"
+
+namespace cuvet {
+
+ChosenTargets choose_targets(const TargetRequest& request) {
+  ChosenTargets chosen;
+  for (const std::string& setting : request.settings) {
+    const size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw UsageError(format("--env takes NAME=VALUE, not '{}'", setting));
+    }
+    chosen.environment[setting.substr(0, equals)] = setting.substr(equals + 1);
+  }
+  const auto driver = request.driver ? std::optional(parse_driver(*request.driver)) : std::nullopt;
+  for (const std::string& name : request.gpus) {
+    const Gpu gpu = parse_gpu(name);
+    chosen.targets.push_back({gpu, driver ? *driver : newest_driver_for(gpu)});
+  }
+  if (request.gpus.empty()) {
+    const DriverProbe probe = probe_driver();
+    chosen.targets = probe.targets();
+    chosen.local = !chosen.targets.empty();
+    if (chosen.local) {
+      chosen.environment.merge(current_environment());
+      for (Target& target : chosen.targets) target = driver ? target.with(*driver) : target;
+    } else {
+      chosen.survey = probe.why_no_gpu();
+      chosen.targets = every_architecture(driver);
+    }
+  }
+  for (Target& target : chosen.targets) target.jit = JitSettings::from(chosen.environment);
+  return chosen;
+}
+
+}  // namespace cuvet

@@ -1,0 +1,26 @@
+// What a file's host code needs of the driver, whatever its device code is.
+#pragma once
+
+#include "judge/result.hpp"
+
+namespace cuvet {
+
+struct HostNeed {
+  Reason reason;
+  int error = 0;
+  Basis basis = Basis::documented;
+  std::string what;                  // "CUDA runtime 13.0, linked statically"
+  std::optional<DriverFloor> floor;  // nothing where the tables end before it
+
+  bool met_by(const DriverInfo& driver) const { return floor && driver.meets(*floor); }
+};
+
+std::vector<HostNeed> host_needs(const FileInventory& file, bool windows_numbers);
+
+// Windows numbers its drivers differently, and never with three parts.
+bool uses_windows_numbers(const FileInventory& file, const DriverInfo& driver);
+
+// Whether the file has anything to do with CUDA.
+bool uses_cuda(const FileInventory& file);
+
+}  // namespace cuvet

@@ -1,0 +1,158 @@
+#include "judge/judge.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "judge/host_needs.hpp"
+#include "judge/module_findings.hpp"
+#include "judge/remedies.hpp"
+
+namespace cuvet {
+namespace {
+
+std::optional<Finding> gpu_finding(const Target& target) {
+  const GpuSupport support = gpu_support(target);
+  if (support == GpuSupport::supported) return std::nullopt;
+  const bool dropped = support == GpuSupport::dropped;
+  return Finding{
+      dropped ? reason::kGpuDropped : reason::kGpuTooNew, Severity::error, Basis::documented,
+      dropped ? format("the driver dropped this GPU; the last branch to support it is {}",
+                       last_branch_for(target.gpu).number)
+              : format("this GPU needs driver {} or later", first_branch_for(target.gpu).number),
+      cuda_error::kNoDevice};
+}
+
+// The oldest driver that supports the GPU and on which the file runs.
+std::optional<DriverFloor> minimum_driver(const FileInventory& file, const Target& target,
+                                          const std::vector<HostNeed>& needs, bool strict) {
+  const bool windows = uses_windows_numbers(file, target.driver);
+  const DriverBranch* last = &last_branch_for(target.gpu);
+  for (const DriverBranch* branch = &first_branch_for(target.gpu); branch <= last; ++branch) {
+    const Target candidate = target.with(DriverInfo::of(*branch));
+    const auto met = [&](const HostNeed& need) { return need.met_by(candidate.driver); };
+    if (!std::ranges::all_of(needs, met) || !runs(judge_modules(file, candidate, strict).verdict))
+      continue;
+    DriverFloor floor = first_release(*branch, windows);
+    for (const HostNeed& need : needs) floor = std::max(floor, need.floor.value_or(floor));
+    return floor;
+  }
+  return std::nullopt;
+}
+
+// Host failures come before any kernel is launched, so they are what the user sees first.
+void add_host_failure(FileResult& result, Finding finding, Verdict verdict) {
+  if (verdict >= result.verdict) {
+    result.verdict = verdict;
+    result.reason = finding.reason;
+    result.error = finding.error;
+  }
+  result.findings.insert(result.findings.begin(), std::move(finding));
+}
+
+void judge_host(FileResult& result, const Target& target, const std::vector<HostNeed>& needs) {
+  for (const HostNeed& need : needs) {
+    if (need.met_by(target.driver)) continue;
+    if (!need.floor && target.driver.open_ended) {
+      add_host_failure(result,
+                       {reason::kBeyondTables, Severity::error, Basis::inferred,
+                        format("it {}, which is newer than cuvet's tables", need.what)},
+                       Verdict::unknown);
+      continue;
+    }
+    add_host_failure(
+        result,
+        {need.reason, Severity::error, need.basis,
+         format("it {}, which needs {}", need.what,
+                need.floor ? format("driver {} or later", need.floor->text) : "a newer driver"),
+         need.error},
+        Verdict::fails);
+  }
+  if (!uses_cuda(*result.file)) return;
+  if (auto finding = gpu_finding(target))
+    add_host_failure(result, std::move(*finding), Verdict::fails);
+}
+
+void add_target_notes(TargetResult& result) {
+  const Target& target = result.target;
+  const auto note = [&](Reason reason, std::string message) {
+    result.findings.push_back({reason, Severity::note, Basis::inferred, std::move(message)});
+  };
+  const Architecture* known = find_architecture(target.cc());
+  if (known == nullptr) {
+    note(reason::kBeyondTables,
+         format("{} is not in cuvet's tables, so only the general rules apply", target.cc().sm()));
+  }
+  if (target.driver.assumed) {
+    note(
+        reason::kDriverAssumed,
+        format("no --driver was given, so {} is assumed, the newest known for this GPU{}",
+               target.driver.text,
+               known != nullptr && known->tegra ? "; on Jetson, give JetPack's CUDA version" : ""));
+  } else if (target.driver.open_ended) {
+    note(reason::kBeyondTables,
+         format("this driver is newer than cuvet's tables, and is judged as branch {}",
+                target.driver.branch.number));
+  }
+}
+
+}  // namespace
+
+FileResult judge_file(const FileInventory& file, const Target& target,
+                      const JudgeOptions& options) {
+  FileResult result{.file = &file};
+  ModulesOutcome outcome = judge_modules(file, target, options.strict);
+  if (file.problem) {
+    result.verdict = Verdict::unknown;
+    result.reason = file.problem->reason;
+    result.findings.push_back(
+        {result.reason, Severity::error, Basis::measured, file.problem->message});
+  } else {
+    result.verdict = outcome.verdict;
+    result.reason = outcome.cause.reason;
+    result.error = outcome.cause.error;
+    result.counts = outcome.counts;
+    result.findings = module_findings(file, target, outcome);
+    const auto needs = host_needs(file, uses_windows_numbers(file, target.driver));
+    judge_host(result, target, needs);
+    result.min_driver = minimum_driver(file, target, needs, options.strict);
+  }
+  result.loads = std::move(outcome.loads);
+  add_remedies(result, target);
+  return result;
+}
+
+TargetResult judge(const Inventory& inventory, const Target& target, const JudgeOptions& options) {
+  TargetResult result{.target = target};
+  result.files.resize(inventory.files.size());
+  parallel_for(
+      inventory.files.size(),
+      [&](size_t i) { result.files[i] = judge_file(inventory.files[i], target, options); },
+      inventory.files.size() * 16 * 1024);
+
+  const bool windows = std::ranges::any_of(inventory.files, [&](const FileInventory& file) {
+    return uses_windows_numbers(file, target.driver) && uses_cuda(file);
+  });
+  result.min_driver = first_release(first_branch_for(target.gpu), windows);
+  for (const FileResult& file : result.files) {
+    result.verdict = std::max(result.verdict, file.verdict);
+    if (!file.min_driver) result.min_driver.reset();
+    if (result.min_driver && file.min_driver && uses_cuda(*file.file)) {
+      result.min_driver = std::max(*result.min_driver, *file.min_driver);
+    }
+  }
+  add_target_notes(result);
+  return result;
+}
+
+std::vector<Target> every_architecture(const std::optional<DriverInfo>& driver) {
+  std::vector<Target> targets;
+  for (const Architecture& architecture : architectures()) {
+    const Gpu gpu = Gpu::of(architecture.cc);
+    if (gpu.cc.major >= 3) targets.push_back({gpu, driver.value_or(newest_driver_for(gpu))});
+  }
+  return targets;
+}
+
+}  // namespace cuvet

@@ -1,0 +1,219 @@
+#include "judge/modules.hpp"
+
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "compat/fit.hpp"
+#include "scan/details.hpp"
+
+namespace cuvet {
+namespace {
+
+// How much is decompressed to name kernels: all of them where some fail, a sample where all do.
+constexpr uint64_t kPartialNamesBudget = 512 * kMiB;
+constexpr uint64_t kSampleNamesBudget = 16 * kMiB;
+
+bool only_lto(const Module& module) {
+  return std::ranges::all_of(module.images,
+                             [](const Image& i) { return i.kind == ImageKind::lto; });
+}
+
+bool has_fitting_lto(const Module& module, const Target& target) {
+  return std::ranges::any_of(module.images, [&](const Image& image) {
+    return image.kind == ImageKind::lto && ptx_fit(image.arch, target.cc()) == Fit::fits;
+  });
+}
+
+// When a device-linked cubin does not fit, the driver links the inputs anew, from their cubins or
+// their PTX. It leaves out those with neither, whose kernels are then not found; but one that fails
+// to compile fails the link. True if this happens here; `loads` then says what becomes of each.
+bool falls_back_on_link_inputs(const FileInventory& file, const Target& target,
+                               std::vector<Load>& loads) {
+  std::vector<size_t> misfits;
+  std::vector<size_t> inputs;
+  for (size_t i = 0; i < file.sets.size(); ++i) {
+    const Module& module = file.first_of(file.sets[i]);
+    if (module.role == Role::link_input) inputs.push_back(i);
+    if (module.role == Role::device_link && module.counts() &&
+        loads[i].error == cuda_error::kNoBinaryForGpu) {
+      misfits.push_back(i);
+    }
+  }
+  const auto counts = [&](size_t i) { return file.first_of(file.sets[i]).counts(); };
+  if (misfits.empty() || std::ranges::none_of(inputs, counts)) return false;
+  const auto broken =
+      std::ranges::find_if(inputs, [&](size_t i) { return loads[i].image && loads[i].error != 0; });
+  for (const size_t i : inputs) {
+    if (broken != inputs.end()) {
+      loads[i] = {LoadStatus::fails, loads[i].image, loads[*broken].error, loads[*broken].reason};
+    }
+    if (loads[i].error != cuda_error::kNoBinaryForGpu) continue;
+    loads[i].error = cuda_error::kNotFound;
+    if (loads[i].reason == reason::kNoImage) loads[i].reason = reason::kLinkInputWithoutPtx;
+    if (has_fitting_lto(file.first_of(file.sets[i]), target)) {
+      loads[i] = {LoadStatus::unknown, std::nullopt, 0, reason::kNeedsDeviceLink};
+    }
+  }
+  const bool any_loads =
+      std::ranges::any_of(inputs, [&](size_t i) { return counts(i) && loads[i].loads(); });
+  for (const size_t i : misfits) {
+    loads[i] = any_loads ? Load{LoadStatus::jit, std::nullopt, 0, reason::kJit}
+                         : loads[*std::ranges::find_if(inputs, counts)];
+    loads[i].image.reset();
+  }
+  return true;
+}
+
+void choose_deciding_sets(const FileInventory& file, const Target& target, ModulesOutcome& out) {
+  const bool object = file.kind == HostKind::object;
+  const bool fallback = falls_back_on_link_inputs(file, target, out.loads);
+  std::vector<DecidingSet> on_demand;
+  for (size_t i = 0; i < file.sets.size(); ++i) {
+    const Module& module = file.first_of(file.sets[i]);
+    Load& load = out.loads[i];
+    if (object && load.reason == reason::kNoImage && has_fitting_lto(module, target)) {
+      load = {LoadStatus::unknown, std::nullopt, 0, reason::kNeedsDeviceLink};
+    }
+    if (module.role == Role::on_demand) {
+      if (module.counts()) out.on_demand += file.sets[i].members.size();
+      if (module.counts() && !only_lto(module)) on_demand.push_back({i, load});
+      continue;
+    }
+    const bool replaced = module.role == Role::device_link && fallback && !load.image;
+    const bool used = module.role != Role::link_input || object || fallback;
+    // The driver compiles an input even if it holds only device functions.
+    const bool matters =
+        module.counts() || (fallback && module.role == Role::link_input && load.image);
+    if (matters && used && !replaced) out.deciding.push_back({i, load});
+  }
+  if (out.deciding.empty()) out.deciding = std::move(on_demand);
+}
+
+void count_modules(const FileInventory& file, ModulesOutcome& out) {
+  for (const DecidingSet& set : out.deciding) {
+    const auto& members = file.sets[set.index].members;
+    ModuleCounts& counts = out.counts;
+    (set.load.status == LoadStatus::native  ? counts.native
+     : set.load.status == LoadStatus::jit   ? counts.jit
+     : set.excuse != Excuse::none           ? counts.for_other_gpus
+     : set.load.status == LoadStatus::fails ? counts.failing
+                                            : counts.unknown) += members.size();
+    if (set.load.status != LoadStatus::jit || !set.load.image) continue;
+    for (const size_t member : members) {
+      counts.jit_bytes +=
+          std::min(file.modules[member].images[*set.load.image].expanded_bytes, kMaxImageBytes);
+    }
+  }
+}
+
+// The load of the largest set with this status.
+Load commonest(const FileInventory& file, const ModulesOutcome& out, LoadStatus status) {
+  return std::ranges::max(out.deciding, {},
+                          [&](const DecidingSet& set) {
+                            const bool blamed = set.load.status == status &&
+                                                (set.load.loads() || set.excuse == Excuse::none);
+                            return blamed ? file.sets[set.index].members.size() : 0;
+                          })
+      .load;
+}
+
+template <typename Wanted>
+std::vector<Module*> modules_where(FileInventory& file, const ModulesOutcome& outcome,
+                                   Wanted wanted) {
+  std::vector<Module*> modules;
+  for (const DecidingSet& set : outcome.deciding) {
+    if (!wanted(set)) continue;
+    for (const size_t member : file.sets[set.index].members)
+      modules.push_back(&file.modules[member]);
+  }
+  std::ranges::sort(modules);
+  return modules;
+}
+
+void read_names(Bytes bytes, const std::vector<Module*>& modules, uint64_t budget) {
+  std::vector<Image*> images;
+  for (Module* module : modules) {
+    if (module->known_kernels().empty()) images.push_back(module->fullest_image());
+  }
+  read_images(bytes, images, budget);
+}
+
+void gather_for_target(FileInventory& file, Bytes bytes, const Target& target, bool strict) {
+  ModulesOutcome outcome = judge_modules(file, target, strict);
+  std::vector<Module*> unsettled = modules_where(file, outcome, [&](const DecidingSet& set) {
+    return set.load.status != LoadStatus::native &&
+           file.first_of(file.sets[set.index]).role != Role::on_demand;
+  });
+  std::erase_if(unsettled, [](const Module* module) { return module->has_kernels.has_value(); });
+  if (!unsettled.empty()) {
+    settle_has_kernels(bytes, unsettled);
+    file.group_modules();
+    outcome = judge_modules(file, target, strict);
+  }
+  const bool mixed = outcome.counts.failing > 0 && outcome.counts.native + outcome.counts.jit > 0;
+  const auto failing = [](const DecidingSet& set) {
+    return !set.load.loads() && set.excuse == Excuse::none;
+  };
+  read_names(bytes, modules_where(file, outcome, failing),
+             mixed ? kPartialNamesBudget : kSampleNamesBudget);
+  if (mixed && !strict) {
+    const auto loading = [](const DecidingSet& set) { return set.load.loads(); };
+    read_names(bytes, modules_where(file, outcome, loading), kPartialNamesBudget);
+  }
+  std::vector<Image*> compiled;
+  for (const DecidingSet& set : outcome.deciding) {
+    if (set.load.status != LoadStatus::jit || !set.load.image || outcome.alternatives) continue;
+    for (const size_t member : file.sets[set.index].members) {
+      compiled.push_back(&file.modules[member].images[*set.load.image]);
+    }
+  }
+  read_images(bytes, compiled, kPartialNamesBudget);
+}
+
+}  // namespace
+
+ModulesOutcome judge_modules(const FileInventory& file, const Target& target, bool strict) {
+  ModulesOutcome out;
+  for (const ModuleSet& set : file.sets)
+    out.loads.push_back(predict_load(file.first_of(set), target));
+  choose_deciding_sets(file, target, out);
+  if (out.deciding.empty()) return out;
+
+  const auto loading =
+      std::ranges::count_if(out.deciding, [](const auto& set) { return set.load.loads(); });
+  Selection selection;
+  if (loading > 0 && loading < std::ssize(out.deciding)) {
+    selection = excuse_failures(file, out.deciding, target);
+  }
+  for (DecidingSet& set : out.deciding) {
+    if (strict || set.load.loads()) set.excuse = Excuse::none;
+  }
+  out.alternatives = selection.alternatives;
+  count_modules(file, out);
+
+  const ModuleCounts& counts = out.counts;
+  LoadStatus status = LoadStatus::native;
+  out.verdict = Verdict::native;
+  if (counts.failing > 0) {
+    status = LoadStatus::fails;
+    const bool nothing_works = loading == 0 ? counts.unknown == 0 : selection.hopeless;
+    out.verdict = nothing_works ? Verdict::fails : Verdict::partial;
+  } else if (counts.unknown > 0) {
+    status = LoadStatus::unknown;
+    out.verdict = Verdict::unknown;
+  } else if (counts.jit > 0 && !(selection.alternatives && counts.native > 0)) {
+    status = LoadStatus::jit;
+    out.verdict = Verdict::jit;
+  }
+  out.cause = commonest(file, out, status);
+  return out;
+}
+
+void gather_evidence(FileInventory& file, Bytes bytes, const std::vector<Target>& targets,
+                     bool strict) {
+  if (file.modules.empty()) return;
+  for (const Target& target : targets) gather_for_target(file, bytes, target, strict);
+  file.group_modules();
+}
+
+}  // namespace cuvet

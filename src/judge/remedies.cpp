@@ -1,0 +1,87 @@
+#include "judge/remedies.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace cuvet {
+namespace {
+
+Remedy rebuild_for(const Target& target) {
+  const Capability cc = target.cc();
+  const Architecture* known = find_architecture(cc);
+  std::string text = format("Get or make a build for {}", cc.sm());
+  if (known != nullptr) text += ", from CUDA toolkit " + toolkit_range(cc);
+  if (known != nullptr && known->last_toolkit) {
+    text +=
+        format(" (toolkit {} and later cannot target this GPU)", known->last_toolkit->major + 1);
+  }
+  return {Effort::rebuild, text + ". The flag for nvcc:",
+          format("-gencode arch=compute_{0},code=sm_{0}", cc.number())};
+}
+
+std::optional<Remedy> change_driver(const FileResult& result, const Target& target) {
+  if (!result.min_driver) return std::nullopt;
+  if (gpu_support(target) == GpuSupport::dropped) {
+    return Remedy{Effort::driver, format("Install a driver of branch {}, the last for this GPU.",
+                                         last_branch_for(target.gpu).number)};
+  }
+  if (target.driver.meets(*result.min_driver)) return std::nullopt;
+  return Remedy{Effort::driver,
+                format("Update the driver to {} or later.", result.min_driver->text)};
+}
+
+std::vector<Remedy> remedies_for(Reason reason, const FileResult& result, const Target& target) {
+  const Version cuda = target.driver.cuda();
+  if (reason == reason::kJitDisabled) {
+    return {{Effort::setting,
+             "Allow the driver to compile PTX:", "unset CUDA_DISABLE_PTX_JIT CUDA_DISABLE_JIT"}};
+  }
+  if (reason == reason::kJitForced || (reason == reason::kJit && target.jit.force)) {
+    return {
+        {Effort::setting, "Let the driver use cubins:", "unset CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"}};
+  }
+  if (reason == reason::kNoImage || reason == reason::kPtxTooNew || reason == reason::kPtxInvalid ||
+      reason == reason::kLinkInputWithoutPtx ||
+      (reason == reason::kJit && result.verdict == Verdict::jit)) {
+    return {rebuild_for(target)};
+  }
+  if (reason == reason::kCompressionTooNew) {
+    return {{Effort::rebuild, "Rebuild without zstd. The flag for nvcc:", "--compress-mode=none"}};
+  }
+  if (reason == reason::kRuntimeTooNew || reason == reason::kCubinTooNew) {
+    return {{Effort::rebuild, format("Get or make a build for CUDA {} or earlier.",
+                                     cuda.major >= 11 ? format("{}.x", cuda.major) : cuda.str())}};
+  }
+  if (reason == reason::kDamaged) return {{Effort::install, "Download or install the file again."}};
+  if (reason == reason::kNeedsDeviceLink)
+    return {{Effort::command, "Check the linked program instead."}};
+  if (reason == reason::kUnsupportedFormat || reason == reason::kLimitReached) {
+    return {{Effort::command, "If it is a package, unpack it and check the folder."}};
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string toolkit_range(Capability cc) {
+  const Architecture* known = find_architecture(cc);
+  if (known == nullptr) return {};
+  return known->first_toolkit.str() +
+         (known->last_toolkit ? " to " + known->last_toolkit->str() : " or later");
+}
+
+void add_remedies(FileResult& result, const Target& target) {
+  for (Finding& finding : result.findings) {
+    if (finding.severity == Severity::note) continue;
+    std::ranges::copy(remedies_for(finding.reason, result, target),
+                      std::back_inserter(finding.remedies));
+    const auto driver =
+        finding.severity == Severity::error ? change_driver(result, target) : std::nullopt;
+    if (driver) finding.remedies.push_back(*driver);
+    std::ranges::stable_sort(finding.remedies, {}, &Remedy::effort);
+  }
+}
+
+}  // namespace cuvet

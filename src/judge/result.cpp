@@ -1,0 +1,41 @@
+#include "judge/result.hpp"
+
+#include <algorithm>
+
+namespace cuvet {
+
+const char* name_of(Verdict verdict) {
+  return std::array{
+      "no-device-code", "native", "jit", "unknown", "partial", "fails"}[static_cast<size_t>(
+      verdict)];
+}
+
+const char* name_of(Severity severity) {
+  return std::array{"note", "warning", "error"}[static_cast<size_t>(severity)];
+}
+
+ModuleCounts& ModuleCounts::operator+=(const ModuleCounts& other) {
+  native += other.native;
+  jit += other.jit;
+  failing += other.failing;
+  unknown += other.unknown;
+  for_other_gpus += other.for_other_gpus;
+  jit_bytes += other.jit_bytes;
+  return *this;
+}
+
+std::vector<const FileResult*> TargetResult::worst_first() const {
+  std::vector<const FileResult*> order;
+  order.reserve(files.size());
+  for (const FileResult& file : files) order.push_back(&file);
+  std::ranges::stable_sort(order, std::greater(), &FileResult::verdict);
+  return order;
+}
+
+Verdict CheckResult::verdict() const {
+  Verdict worst = Verdict::no_device_code;
+  for (const TargetResult& result : results) worst = std::max(worst, result.verdict);
+  return worst;
+}
+
+}  // namespace cuvet

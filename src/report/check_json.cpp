@@ -1,0 +1,60 @@
+#include "report/check_json.hpp"
+
+#include "report/json.hpp"
+
+namespace cuvet {
+namespace {
+
+Json module_loads_json(const FileResult& result) {
+  const FileInventory& file = *result.file;
+  Json::array_t modules(file.modules.size());
+  for (size_t i = 0; i < file.sets.size(); ++i) {
+    const Load& load = result.loads[i];
+    for (const size_t member : file.sets[i].members) {
+      modules[member] = {{"image", or_null(load.image)},
+                         {"error", error_or_null(load.error)},
+                         {"reason", load.reason.code}};
+    }
+  }
+  return modules;
+}
+
+Json file_result_json(const FileResult& result, bool modules) {
+  const ModuleCounts& counts = result.counts;
+  Json json = {{"path", result.file->path},
+               {"verdict", name_of(result.verdict)},
+               {"error", error_or_null(result.error)},
+               {"reason", result.reason.code},
+               {"min_driver", or_null(result.min_driver)},
+               {"module_counts",
+                {{"native", counts.native},
+                 {"jit", counts.jit},
+                 {"failing", counts.failing},
+                 {"unknown", counts.unknown},
+                 {"for_other_gpus", counts.for_other_gpus}}},
+               {"jit_bytes", counts.jit_bytes},
+               {"needs", result.file->linkage.needed},
+               {"findings", json_of(result.findings)}};
+  if (modules) json["modules"] = module_loads_json(result);
+  return json;
+}
+
+}  // namespace
+
+std::string check_json(const CheckResult& check, bool modules) {
+  Json report = new_report();
+  Json& results = report["results"] = Json::array();
+  for (const TargetResult& result : check.results) {
+    Json files = Json::array();
+    for (const FileResult* file : result.worst_first())
+      files.push_back(file_result_json(*file, modules));
+    results.push_back({{"target", json_of(result.target)},
+                       {"verdict", name_of(result.verdict)},
+                       {"min_driver", or_null(result.min_driver)},
+                       {"files", std::move(files)},
+                       {"findings", json_of(result.findings)}});
+  }
+  return json_text(report);
+}
+
+}  // namespace cuvet

@@ -1,0 +1,174 @@
+#include "report/check_text.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "judge/host_needs.hpp"
+#include "judge/module_findings.hpp"
+
+namespace cuvet {
+namespace {
+
+constexpr size_t kFilesExplained = 3;
+
+std::string subject_of(const CheckResult& check) {
+  return check.paths.size() == 1 ? check.paths[0] : counted(check.paths.size(), "path");
+}
+
+std::string what_happens(const FileResult& file, const std::string& target) {
+  const std::string_view why = file.reason.summary();
+  switch (file.verdict) {
+    case Verdict::no_device_code:
+      return format("has no kernels, and needs nothing that {} lacks", target);
+    case Verdict::native:
+      return format("runs on {}", target);
+    case Verdict::jit:
+      return format("runs on {}, once the driver has compiled {} of PTX", target,
+                    human_bytes(file.counts.jit_bytes));
+    case Verdict::unknown:
+      return format("cannot be judged for {}: {}", target, why);
+    case Verdict::partial:
+      return format("has kernels that will fail on {}: {}", target, why);
+    case Verdict::fails:
+      break;
+  }
+  return format("will not run on {}: {}", target, why);
+}
+
+void write_modules(Page& page, const FileResult& result, const Target& target) {
+  const FileInventory& file = *result.file;
+  if (file.sets.empty()) return;
+  page.gap();
+  page.line({{"modules of " + file.path, Style::bold}});
+  for (size_t i = 0; i < file.sets.size(); ++i) {
+    const Module& module = file.first_of(file.sets[i]);
+    const Load& load = result.loads[i];
+    page.line(format(
+        "  {}, the first at {:#x} ({}{}): {}", counted(file.sets[i].members.size(), "module"),
+        module.offset, name_of(module.role), module.counts() ? "" : ", no kernels",
+        load.error == 0 ? std::string(load.reason.summary()) : format("error {}", load.error)));
+    for (const std::string& line : attempt_lines(module, target, load)) page.line("    " + line);
+  }
+}
+
+void write_minimum_driver(Page& page, const TargetResult& result) {
+  const auto cuda_files =
+      std::ranges::count_if(result.files, [](const auto& f) { return uses_cuda(*f.file); });
+  if (cuda_files == 0 || (!result.min_driver && result.verdict == Verdict::unknown)) return;
+  if (!result.min_driver)
+    return page.line({{"minimum driver:", Style::bold}, " none; a driver update will not help"});
+  std::string text = " " + result.min_driver->text;
+  const auto setter = std::ranges::find_if(result.files, [&](const FileResult& file) {
+    return file.min_driver && uses_cuda(*file.file) && !(*file.min_driver < *result.min_driver);
+  });
+  if (cuda_files > 1 && setter != result.files.end() &&
+      result.min_driver->branch() > first_branch_for(result.target.gpu).number) {
+    text += ", set by " + setter->file->path;
+  }
+  page.line({{"minimum driver:", Style::bold}, text});
+}
+
+void write_files(Page& page, const std::vector<const FileResult*>& order) {
+  std::vector<std::vector<Span>> rows;
+  rows.reserve(order.size());
+  for (const FileResult* file : order) {
+    rows.push_back({span_of(file->verdict), file->file->path, std::string(file->reason.summary())});
+  }
+  page.gap();
+  page.table(rows);
+}
+
+void write_target(Page& page, const CheckResult& check, const TargetResult& result, bool modules) {
+  const std::vector<const FileResult*> order = result.worst_first();
+  const bool single = order.size() == 1;
+  const FileResult& worst = *order.front();
+  const std::string subject =
+      single || !runs(result.verdict) ? worst.file->path : subject_of(check);
+  page.line({span_of(result.verdict),
+             format(": {} {}", subject, what_happens(worst, result.target.label()))});
+  if (!single) write_files(page, order);
+
+  std::vector<Remedy> remedies;
+  for (size_t i = 0; i < std::min(order.size(), kFilesExplained); ++i) {
+    for (const Finding& finding : order[i]->findings) {
+      if (!single && finding.severity == Severity::note) continue;
+      page.gap();
+      write_finding(page, finding, single ? "" : order[i]->file->path);
+      std::ranges::copy(finding.remedies, std::back_inserter(remedies));
+    }
+  }
+  for (const FileResult* file : order) {
+    if (modules) write_modules(page, *file, result.target);
+  }
+  page.gap();
+  for (const Finding& finding : result.findings) write_finding(page, finding);
+  write_minimum_driver(page, result);
+  write_remedies(page, std::move(remedies));
+}
+
+void write_architectures(Page& page, const CheckResult& check) {
+  std::vector<std::vector<Span>> rows{
+      heading({"GPU", "for example", "verdict", "min driver", "why"})};
+  for (const TargetResult& result : check.results) {
+    std::string why;
+    if (!result.files.empty() && result.verdict > Verdict::native) {
+      const FileResult& worst = *result.worst_first().front();
+      why = worst.reason.summary();
+      if (result.files.size() > 1) why += format(" ({})", base_name(worst.file->path));
+    }
+    const Gpu& gpu = result.target.gpu;
+    rows.push_back({gpu.name, std::string(example_gpus(gpu.cc)), span_of(result.verdict),
+                    result.min_driver ? result.min_driver->text : "-", why});
+  }
+  page.table(rows);
+}
+
+void write_survey(Page& page, const CheckResult& check) {
+  const auto count = [&](auto wanted) {
+    return static_cast<size_t>(
+        std::ranges::count_if(check.results, wanted, &TargetResult::verdict));
+  };
+  const size_t running = count([](Verdict v) { return v == Verdict::native || v == Verdict::jit; });
+  const TargetResult& any = check.results.front();
+  const bool no_code = count([](Verdict v) { return v == Verdict::no_device_code; }) > 0;
+  const auto unread = std::ranges::find_if(
+      any.files, [](const FileResult& f) { return f.file->problem.has_value(); });
+  if (unread != any.files.end()) {
+    page.line({span_of(Verdict::unknown), format(": {} cannot be judged: {}", unread->file->path,
+                                                 unread->file->problem->message)});
+    if (any.files.size() == 1) return;
+  } else if (no_code) {
+    page.line({span_of(Verdict::no_device_code), format(": {} has no kernels", subject_of(check))});
+    if (std::ranges::none_of(any.files, [](const FileResult& f) { return uses_cuda(*f.file); }))
+      return;
+  } else {
+    page.line(
+        {{subject_of(check), Style::bold},
+         format(" runs on {} of {} architectures, {} of them natively", running,
+                check.results.size(), count([](Verdict v) { return v == Verdict::native; }))});
+  }
+  page.gap();
+  write_architectures(page, check);
+  page.gap();
+  page.line(format(
+      "Every architecture is shown because {}. For causes and fixes, add --gpu and --driver.",
+      check.survey.value_or("")));
+}
+
+}  // namespace
+
+void write_check(Page& page, const CheckResult& check, bool modules) {
+  if (check.survey) return write_survey(page, check);
+  std::vector<const TargetResult*> order;
+  order.reserve(check.results.size());
+  for (const TargetResult& result : check.results) order.push_back(&result);
+  std::ranges::stable_sort(order, std::greater(), &TargetResult::verdict);
+  for (const TargetResult* result : order) {
+    page.gap();
+    write_target(page, check, *result, modules);
+  }
+}
+
+}  // namespace cuvet

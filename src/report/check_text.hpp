@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/page.hpp"
+
+namespace cuvet {
+
+// With `modules`, every set of modules is listed with the images that were tried.
+void write_check(Page& page, const CheckResult& check, bool modules);
+
+}  // namespace cuvet

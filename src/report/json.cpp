@@ -1,0 +1,48 @@
+#include "report/json.hpp"
+
+#include "base/text.hpp"
+
+namespace cuvet {
+
+std::string json_text(const Json& json) {
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+Json json_of(const Target& target) {
+  return {{"gpu", target.gpu.name},
+          {"compute_capability", target.cc().str()},
+          {"driver", target.driver.text},
+          {"driver_cuda", target.driver.cuda().str()},
+          {"driver_assumed", target.driver.assumed}};
+}
+
+Json json_of(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    Json remedies = Json::array();
+    for (const Remedy& remedy : finding.remedies) {
+      remedies.push_back({{"text", remedy.text},
+                          {"command", remedy.command.empty() ? Json() : Json(remedy.command)}});
+    }
+    Json kernels = Json::array();
+    for (const std::string& kernel : finding.kernels) kernels.push_back(demangle(kernel));
+    list.push_back({{"reason", finding.reason.code},
+                    {"severity", name_of(finding.severity)},
+                    {"basis", name_of(finding.basis)},
+                    {"message", finding.message},
+                    {"error", error_or_null(finding.error)},
+                    {"evidence", finding.evidence},
+                    {"kernels", std::move(kernels)},
+                    {"more_kernels", finding.more_kernels},
+                    {"remedies", std::move(remedies)}});
+  }
+  return list;
+}
+
+Json json_of(const std::vector<Capability>& capabilities) {
+  Json list = Json::array();
+  for (const Capability cc : capabilities) list.push_back(cc.sm());
+  return list;
+}
+
+}  // namespace cuvet

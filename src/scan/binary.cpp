@@ -1,0 +1,100 @@
+#include "scan/binary.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "compat/tables.hpp"
+#include "fatbin/container.hpp"
+#include "fatbin/cubin.hpp"
+#include "scan/details.hpp"
+#include "scan/host_modules.hpp"
+#include "scan/runtime_version.hpp"
+
+namespace cuvet {
+namespace {
+
+void read_device_file(Bytes bytes, FileInventory& file) {
+  const bool container = bytes.starts_with(kContainerMagic);
+  file.format = container ? "fatbin" : is_cubin(bytes) ? "cubin" : "ptx";
+  file.modules.push_back(read_module(bytes));
+  // A section cut out with objcopy holds several containers in a row.
+  for (uint64_t at = file.modules.back().size; container;) {
+    at = bytes.text().find_first_not_of('\0', at);
+    if (at == std::string_view::npos) break;
+    if (!bytes.matches(at, kContainerMagic))
+      throw_malformed(at, "stray bytes follow the fat binary");
+    file.modules.push_back(read_module(bytes.from(at, "a fat binary")));
+    at += file.modules.back().size;
+  }
+}
+
+HostFile read_host(Bytes bytes) {
+  if (Elf::is_elf64(bytes)) return read_elf_host(bytes);
+  // 32-bit and big-endian ELF: no CUDA release since 9 runs these, so a plain search will do.
+  bytes.slice(0, sizeof(Elf32_Ehdr), "the ELF header");
+  if (bytes.u8(EI_CLASS) - 1U > 1 || bytes.u8(EI_DATA) - 1U > 1) {
+    throw_malformed(EI_CLASS, "the ELF header is damaged");
+  }
+  return {.format = HostFormat::elf, .regions = {{"", bytes, false, true}}};
+}
+
+void read_host_file(Bytes bytes, FileInventory& file) {
+  file.format = "elf";
+  HostFile host = read_host(bytes);
+  file.kind = host.kind;
+  file.machine = host.machine;
+  file.linkage = host.linkage;
+  HostModules found = find_host_modules(bytes, host);
+  file.modules = std::move(found.modules);
+  file.runtime = find_runtime(host, file.library_name(), found.has_runtime_marker);
+  const bool registers = std::ranges::count(file.modules, Role::registered, &Module::role) > 0;
+  if (!file.runtime && found.has_runtime_marker && registers) file.runtime = RuntimeUse();
+}
+
+bool is_named_as_binary(std::string_view path) {
+  const std::string name = lower(base_name(path));
+  const auto endings = {".so", ".dll", ".pyd", ".whl", ".cubin", ".fatbin"};
+  const size_t so = name.rfind(".so.");
+  return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); }) ||
+         (so != std::string::npos &&
+          name.find_first_not_of("0123456789.", so + 4) == std::string::npos);
+}
+
+}  // namespace
+
+bool is_binary(Bytes bytes) { return bytes.starts_with(kElfMagic) || starts_like_module(bytes); }
+
+FileInventory read_binary(std::string path, Bytes bytes) {
+  FileInventory file{.path = std::move(path), .size = bytes.size()};
+  file.guarded([&] {
+    (starts_like_module(bytes) ? read_device_file : read_host_file)(bytes, file);
+    survey_modules(bytes, file);
+  });
+  if (file.problem) file.group_modules();
+  return file;
+}
+
+FileInventory describe_other_file(std::string path, Bytes start) {
+  const std::string_view text = start.text().substr(0, 4096);
+  const bool is_text = !text.empty() && std::ranges::all_of(text, [](char c) {
+    return is_space(c) || static_cast<unsigned char>(c) >= ' ';
+  });
+  const bool linker_script = is_text && (contains(text, "GROUP") || contains(text, "INPUT"));
+  FileInventory file{
+      .path = std::move(path), .format = is_text ? "text" : "other", .size = start.size()};
+  if (text.empty()) {
+    file.problem = {reason::kDamaged, "the file is empty (at offset 0x0)"};
+  } else if (text.starts_with("version https://git-lfs")) {
+    file.problem = {reason::kDamaged, "this is a Git LFS pointer, not the file; run git lfs pull"};
+  } else if ((is_named_as_binary(file.path) || file.path.ends_with(".ptx")) && !linker_script) {
+    file.problem = {reason::kDamaged,
+                    "it does not start as a file of that name should (at offset 0x0)"};
+  } else if (!is_text) {
+    file.problem = {reason::kUnsupportedFormat,
+                    "it is not a binary or an archive that cuvet reads"};
+  }
+  return file;
+}
+
+}  // namespace cuvet

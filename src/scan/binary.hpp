@@ -1,0 +1,16 @@
+#pragma once
+
+#include "scan/inventory.hpp"
+
+namespace cuvet {
+
+// Whether `bytes`, which may be only the first part of a file, starts a host binary or device code.
+bool is_binary(Bytes bytes);
+
+// The inventory of one such file. Damage is recorded in it, not thrown.
+FileInventory read_binary(std::string path, Bytes bytes);
+
+// The entry for a file that is none of the kinds that cuvet reads.
+FileInventory describe_other_file(std::string path, Bytes start);
+
+}  // namespace cuvet

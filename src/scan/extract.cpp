@@ -1,0 +1,54 @@
+#include "scan/extract.hpp"
+
+#include <atomic>
+
+#include "base/file.hpp"
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "fatbin/payload.hpp"
+
+namespace cuvet {
+namespace {
+
+// Whatever an archive calls its member, the result is one plain file name.
+std::string safe_file_name(std::string_view path) {
+  std::string name(base_name(path).substr(0, 150));
+  for (size_t i = 0; i < name.size(); ++i) {
+    const char c = name[i];
+    if (!is_letter(c) && !is_digit(c) && (i == 0 || (c != '.' && c != '-'))) name[i] = '_';
+  }
+  return name;
+}
+
+}  // namespace
+
+size_t extract_images(const FileInventory& file, Bytes bytes, const std::string& folder,
+                      bool many_files) {
+  std::string name = safe_file_name(file.path);
+  if (many_files) name += format("-{:012x}", std::hash<std::string>()(file.path) >> 16U);
+  std::atomic<size_t> written{0};
+  parallel_for(file.modules.size(), [&](size_t m) {
+    const Module& module = file.modules[m];
+    for (size_t i = 0; i < module.images.size(); ++i) {
+      Image image = module.images[i];
+      if (image.obfuscated || image.compression == Compression::unknown) {  // as it is stored
+        image.compression = Compression::none;
+        image.expanded_bytes = image.payload_bytes;
+      }
+      const Payload payload(bytes, image);
+      std::string_view content = payload.bytes().text();
+      if (image.kind == ImageKind::ptx && !image.obfuscated)
+        content = content.substr(0, content.find('\0'));
+      NewFile out(
+          format("{}/{}.{}.{}.{}.{}", folder, name, m, i, image.target(), name_of(image.kind)));
+      out.write(content);
+      out.commit();
+      ++written;
+    }
+    bytes.slice(module.offset, module.size, "a module").drop_pages();
+  });
+  return written;
+}
+
+}  // namespace cuvet

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "fatbin/module.hpp"
+#include "object/host_file.hpp"
+
+namespace cuvet {
+
+// nvcc writes one of these for each module that the runtime registers at start-up.
+struct Wrapper {
+  uint32_t magic;
+  uint32_t version;  // 1 for a source file's module, 2 for the result of device linking
+  uint64_t container;
+  uint64_t link_inputs;  // version 2: an array that is filled at start-up
+};
+
+// Section names, of which PE keeps eight characters.
+bool is_module_section(std::string_view name);
+bool is_link_input_section(std::string_view name);
+// The file offset of every wrapper.
+std::vector<uint64_t> find_wrappers(const HostFile& host);
+
+struct HostModules {
+  std::vector<Module> modules;  // in file order
+  bool has_runtime_marker = false;
+};
+
+// Finds the modules in nvcc's sections, and those that a library keeps among its other data:
+// containers, bare cubins, cubins in zstd frames, and PTX strings.
+HostModules find_host_modules(Bytes file, const HostFile& host);
+
+}  // namespace cuvet

@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+find_library(CUVET_RAPIDCHECK rapidcheck REQUIRED)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(cuvet_tests ${unit_tests})
+target_link_libraries(cuvet_tests PRIVATE cuvet_report GTest::gtest_main ${CUVET_RAPIDCHECK})
+target_compile_definitions(cuvet_tests PRIVATE CUVET_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_options(cuvet_tests PRIVATE -O0)
+cuvet_link_program(cuvet_tests)
+add_test(NAME unit COMMAND cuvet_tests)
+
+# A test double for libcuda.so.1, found through LD_LIBRARY_PATH.
+add_library(fake_driver SHARED fake_driver/fake_driver.cpp)
+set_target_properties(fake_driver PROPERTIES
+  OUTPUT_NAME cuda VERSION 580.82.07 SOVERSION 1 CXX_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake_driver)
+target_link_libraries(fake_driver PRIVATE cuvet_compat)

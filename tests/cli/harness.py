@@ -1,0 +1,81 @@
+"""Runs the built program as a user would."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CUVET_BUILD", ROOT / "build/release"))
+CUVET = BUILD / "cuvet"
+FAKE_DRIVER = {"LD_LIBRARY_PATH": str(BUILD / "fake_driver")}
+NVCC = shutil.which("nvcc")
+
+needs_nvcc = pytest.mark.skipif(not NVCC, reason="needs nvcc")
+needs_no_driver = pytest.mark.skipif(
+    Path("/dev/nvidiactl").exists(), reason="needs a machine with no GPU"
+)
+
+
+def environment(extra=None):
+    kept = {
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("CUDA_FORCE", "CUDA_DISABLE", "CUDA_CACHE"))
+    }
+    return {**kept, **{k: str(v) for k, v in (extra or {}).items()}}
+
+
+def run(*args, env=None, code=None, **options):
+    done = subprocess.run(
+        [CUVET, *map(str, args)],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        env=environment(env),
+        **options,
+    )
+    assert done.returncode in ((0, 1, 2, 3) if code is None else (code,)), done.stdout + done.stderr
+    assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+    return done
+
+
+def report(*args, **options):
+    return json.loads(run(*args, "--json", **options).stdout)
+
+
+def target(gpu, driver=None):
+    return ["--gpu", gpu, *(["--driver", driver] if driver else [])]
+
+
+def check(path, gpu, driver=None, *flags, **options):
+    """The result for one target."""
+    return report("check", path, *target(gpu, driver), *flags, **options)["results"][0]
+
+
+def outcome(path, gpu, driver=None, *flags, **options):
+    """The verdict, and the error of the worst file."""
+    result = check(path, gpu, driver, *flags, **options)
+    return result["verdict"], result["files"][0]["error"]
+
+
+def text(path, gpu, driver=None, *flags, **options):
+    return run("check", path, *target(gpu, driver), *flags, **options).stdout
+
+
+def findings(result):
+    """Every finding of a result, by reason."""
+    return {
+        f["reason"]: f
+        for holder in [result, *reversed(result["files"])]
+        for f in holder["findings"]
+    }
+
+
+def targets(path):
+    """The targets of each module."""
+    files = report("inspect", path, code=0)["files"]
+    return [[i["target"] for i in m["images"]] for file in files for m in file["modules"]]
