@@ -21,3 +21,9 @@ endfunction()
 
 cuvet_find_c_library(zstd zstd.h)
 cuvet_find_c_library(lz4 lz4.h)
+cuvet_find_c_library(z zlib.h)
+cuvet_find_c_library(bz2 bzlib.h)
+cuvet_find_c_library(lzma lzma.h)
+cuvet_find_c_library(deflate libdeflate.h)
+# Only the tar reader and four filters are used, so a static libarchive needs no more than these.
+cuvet_find_c_library(archive archive.h cuvet_dep::z cuvet_dep::bz2 cuvet_dep::lzma cuvet_dep::zstd)

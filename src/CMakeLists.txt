@@ -3,6 +3,7 @@ cuvet_layer(base Threads::Threads)
 target_include_directories(cuvet_base SYSTEM PUBLIC ${CUVET_FMT_INCLUDE_DIR})
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+cuvet_layer(archive cuvet_base cuvet_dep::archive cuvet_dep::deflate cuvet_dep::z)
 cuvet_layer(object cuvet_base)
 cuvet_layer(fatbin cuvet_object cuvet_dep::zstd cuvet_dep::lz4)
 
@@ -17,7 +18,7 @@ target_sources(cuvet_compat PRIVATE ${embedded})
 set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cuvet_layer(driver cuvet_base ${CMAKE_DL_LIBS})
-cuvet_layer(scan cuvet_compat)
+cuvet_layer(scan cuvet_compat cuvet_archive nlohmann_json::nlohmann_json)
 cuvet_layer(judge cuvet_scan)
 cuvet_layer(host cuvet_judge cuvet_driver)
 cuvet_layer(report cuvet_host nlohmann_json::nlohmann_json)

@@ -9,6 +9,17 @@ target_compile_options(cuvet_tests PRIVATE -O0)
 cuvet_link_program(cuvet_tests)
 add_test(NAME unit COMMAND cuvet_tests)
 
+# libFuzzer drives these in the `fuzz` preset; the unit tests feed them seeded mutations.
+add_library(fuzz_targets OBJECT fuzz/targets.cpp)
+target_link_libraries(fuzz_targets PUBLIC cuvet_report)
+target_include_directories(fuzz_targets PUBLIC fuzz)
+target_link_libraries(cuvet_tests PRIVATE fuzz_targets)
+add_library(fuzz_entry OBJECT fuzz/entry.cpp)
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES fuzzer)
+  add_executable(cuvet_fuzz)
+  target_link_libraries(cuvet_fuzz PRIVATE fuzz_entry fuzz_targets -fsanitize=fuzzer)
+endif()
+
 # A test double for libcuda.so.1, found through LD_LIBRARY_PATH.
 add_library(fake_driver SHARED fake_driver/fake_driver.cpp)
 set_target_properties(fake_driver PROPERTIES

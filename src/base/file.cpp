@@ -27,6 +27,15 @@ Descriptor open_regular(const std::string& path) {
   return file;
 }
 
+Descriptor nameless_temporary_file() {
+  const char* folder = std::getenv("TMPDIR");
+  std::string path = format("{}/cuvet-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
+  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) throw_io("create", path);
+  ::unlink(path.c_str());
+  return file;
+}
+
 uint64_t size_of(const Descriptor& file) {
   struct stat status {};
   return ::fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;

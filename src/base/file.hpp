@@ -29,6 +29,8 @@ class Descriptor {
 
 // Opens a regular file. Throws IoError for anything else, and never blocks on a pipe.
 Descriptor open_regular(const std::string& path);
+// In TMPDIR; it is gone when it is closed.
+Descriptor nameless_temporary_file();
 uint64_t size_of(const Descriptor& file);
 void write_all(int fd, std::string_view data, std::string_view path);
 

@@ -12,6 +12,16 @@ constexpr uint64_t kGiB = 1024 * kMiB;
 constexpr uint64_t kMaxImageBytes = 1 * kGiB;
 // Images in one host file. cuFFT, the richest library known, has 24,000.
 constexpr uint64_t kMaxImagesPerFile = 2'000'000;
+// Archives inside archives. A wheel in a layer of a compressed image is at depth 3.
+constexpr int kMaxNesting = 8;
+// In one archive and all that is nested in it.
+constexpr uint64_t kMaxEntries = 2'000'000;
+// One member that has to be expanded.
+constexpr uint64_t kMaxMemberBytes = 64 * kGiB;
+// An archive may expand to an allowance plus a multiple of its own size, up to a ceiling.
+constexpr uint64_t kExpandedAllowance = 8 * kGiB;
+constexpr uint64_t kExpandedRatio = 100;
+constexpr uint64_t kMaxExpandedBytes = 256 * kGiB;
 // The longest name of a symbol, section or library. Template kernels reach some 10,000.
 constexpr uint64_t kMaxNameBytes = 1 * kMiB;
 

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/progress.hpp"
 #include "report/inspect_json.hpp"
 #include "scan/details.hpp"
 #include "scan/extract.hpp"
@@ -13,7 +14,7 @@
 namespace cuvet {
 namespace {
 
-int run_inspect(const Arguments& args) {
+int inspect_main(const Arguments& args) {
   const auto& paths = args.all("PATH");
   const InspectParts parts{.kernels = args.has("--kernels"), .sizes = args.has("--sizes")};
   const auto folder = args.one("--extract");
@@ -22,13 +23,17 @@ int run_inspect(const Arguments& args) {
     throw_io("create", *folder, error.value());
   }
   std::atomic<size_t> extracted{0};
+  Progress progress;
   const Inventory inventory =
-      scan(paths, {.on_binary = [&](FileInventory& file, Bytes bytes) {
-             if (parts.kernels || parts.sizes) read_all_kernels(bytes, file);
-             if (folder)
-               extracted +=
-                   extract_images(file, bytes, *folder, paths.size() > 1 || file.path != paths[0]);
-           }});
+      scan(paths, {.on_binary =
+                       [&](FileInventory& file, Bytes bytes) {
+                         if (parts.kernels || parts.sizes) read_all_kernels(bytes, file);
+                         if (folder)
+                           extracted += extract_images(file, bytes, *folder,
+                                                       paths.size() > 1 || file.path != paths[0]);
+                       },
+                   .on_progress = progress.reading()});
+  progress.finish();
   if (args.json()) {
     print(inspect_json(inventory, parts));
   } else {
@@ -40,8 +45,7 @@ int run_inspect(const Arguments& args) {
     }
     print(page);
   }
-  const auto unread = [](const FileInventory& file) { return file.problem.has_value(); };
-  return std::ranges::any_of(inventory.files, unread) ? kExitUnknown : kExitOk;
+  return inventory.has_problem() ? kExitUnknown : kExitOk;
 }
 
 }  // namespace
@@ -50,11 +54,12 @@ Command inspect_command() {
   return {
       "inspect",
       "List the device code in files",
-      {{"PATH", "PATH", "Programs, libraries, objects, fat binaries, cubins or PTX", true, true},
+      {{"PATH", "PATH", "Binaries, folders, wheels, other archives or container images", true,
+        true},
        {"--kernels", "", "List each kernel's registers, shared memory, stack and launch bounds"},
        {"--sizes", "", "Show bytes per architecture and the largest kernels"},
        {"--extract", "DIR", "Write every cubin and PTX into this folder"}},
-      run_inspect};
+      inspect_main};
 }
 
 }  // namespace cuvet

@@ -49,10 +49,24 @@ constexpr Reason kNeedsDeviceLink{"needs-device-link"};
 constexpr Reason kLimitReached{"limit-reached"};
 constexpr Reason kBeyondTables{"beyond-tables"};
 constexpr Reason kDriverAssumed{"driver-assumed"};
+constexpr Reason kSymbolTooNew{"symbol-too-new"};
+constexpr Reason kMissingLibrary{"missing-library"};
+constexpr Reason kMissingSymbol{"missing-symbol"};
+constexpr Reason kMixedCudaMajors{"mixed-cuda-majors"};
+constexpr Reason kStubDriver{"stub-driver"};
+constexpr Reason kBundledDriver{"bundled-driver"};
+constexpr Reason kCompatDriver{"compat-driver"};
+constexpr Reason kDeclaredFloor{"declared-floor"};
+constexpr Reason kCompilerLacksGpu{"compiler-lacks-gpu"};
+constexpr Reason kCompilerTooNew{"compiler-too-new"};
+constexpr Reason kDefaultArchOnly{"default-arch-only"};
+constexpr Reason kKernelOnlyTraps{"kernel-only-traps"};
+constexpr Reason kAlternativeRuns{"alternative-runs"};
 }  // namespace reason
 
 // The CUDA errors that the rules predict. data/errors.csv has their names and messages.
 namespace cuda_error {
+constexpr int kStubLibrary = 34;
 constexpr int kInsufficientDriver = 35;
 constexpr int kNoDevice = 100;
 constexpr int kInvalidImage = 200;
@@ -61,6 +75,8 @@ constexpr int kInvalidPtx = 218;
 constexpr int kUnsupportedPtxVersion = 222;
 constexpr int kJitDisabled = 223;
 constexpr int kNotFound = 500;
+constexpr int kDriverMismatch = 803;
+constexpr int kCompatNotSupported = 804;
 }  // namespace cuda_error
 
 }  // namespace cuvet

@@ -146,6 +146,14 @@ const CudaError* find_cuda_error(int code) {
   return find_row(cuda_errors(), code, &CudaError::code);
 }
 
+std::optional<Version> first_driver_with(std::string_view symbol) {
+  static const auto rows = load_table("driver_symbols.csv", [](const CsvRows& row) {
+    return std::pair(row["symbol"], version_cell(row["cuda_version"]));
+  });
+  const auto* row = find_row(rows, symbol, &std::pair<std::string_view, Version>::first);
+  return row == nullptr ? std::nullopt : std::optional(row->second);
+}
+
 LibraryName split_library_name(std::string_view file_name) {
   LibraryName name;
   if (lower(file_name).ends_with(".dll")) {
@@ -174,7 +182,15 @@ LibraryName split_library_name(std::string_view file_name) {
   return name;
 }
 
+bool is_driver_library(std::string_view file_name) {
+  return (file_name.starts_with("libcuda") && split_library_name(file_name).stem == "cuda") ||
+         lower(file_name) == "nvcuda.dll";
+}
+
 const CudaLibrary* find_cuda_library(std::string_view file_name) {
+  const std::string plain = lower(file_name);
+  if (!plain.starts_with("lib") && !plain.ends_with(".dll") && !plain.ends_with(".lib"))
+    return nullptr;
   std::string stem = lower(split_library_name(file_name).stem);
   stem.resize(std::min(stem.size(), stem.find("_static")));
   for (const CudaLibrary& library : cuda_libraries()) {

@@ -96,6 +96,8 @@ const Toolkit* find_toolkit(Version cuda);
 // The first toolkit that reads and writes PTX of this version.
 const Toolkit* first_toolkit_for_isa(Version isa);
 const CudaError* find_cuda_error(int code);
+// The CUDA version that added a function to libcuda; nothing for those from before 7.0.
+std::optional<Version> first_driver_with(std::string_view symbol);
 
 // "libcudart.so.11.0" and "cudart64_110.dll" both give {"cudart", "11.0"}.
 struct LibraryName {
@@ -104,5 +106,7 @@ struct LibraryName {
 };
 LibraryName split_library_name(std::string_view file_name);
 const CudaLibrary* find_cuda_library(std::string_view file_name);
+// libcuda or nvcuda.dll.
+bool is_driver_library(std::string_view file_name);
 
 }  // namespace cuvet

@@ -75,10 +75,13 @@ Capability ProbedGpu::cc() const {
           attribute(device_attribute::kCapabilityMinor)};
 }
 
-std::string DriverProbe::release() const {
+std::string DriverProbe::real_library() const {
   std::error_code ignored;
-  const std::string name = std::filesystem::canonical(library, ignored).filename();
-  std::string number = split_library_name(name).number;
+  return std::filesystem::canonical(library, ignored);
+}
+
+std::string DriverProbe::release() const {
+  std::string number = split_library_name(base_name(real_library())).number;
   const auto parsed = DriverNumber::parse(number);
   return parsed && branch_of(parsed->parts[0]) != nullptr ? number : "";
 }

@@ -13,7 +13,7 @@ ChosenTargets choose_targets(const TargetRequest& request) {
     if (equals == 0 || equals == std::string::npos) {
       throw UsageError(format("--env takes NAME=VALUE, not '{}'", setting));
     }
-    chosen.environment[setting.substr(0, equals)] = setting.substr(equals + 1);
+    chosen.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
   const auto driver = request.driver ? std::optional(parse_driver(*request.driver)) : std::nullopt;
   for (const std::string& name : request.gpus) {
@@ -25,14 +25,17 @@ ChosenTargets choose_targets(const TargetRequest& request) {
     chosen.targets = probe.targets();
     chosen.local = !chosen.targets.empty();
     if (chosen.local) {
-      chosen.environment.merge(current_environment());
+      chosen.working_driver = probe.real_library();
       for (Target& target : chosen.targets) target = driver ? target.with(*driver) : target;
     } else {
       chosen.survey = probe.why_no_gpu();
       chosen.targets = every_architecture(driver);
     }
   }
-  for (Target& target : chosen.targets) target.jit = JitSettings::from(chosen.environment);
+  chosen.environment = current_environment();
+  Environment variables = chosen.settings;
+  if (chosen.local) variables.insert(chosen.environment.begin(), chosen.environment.end());
+  for (Target& target : chosen.targets) target.jit = JitSettings::from(variables);
   return chosen;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compat/target.hpp"
+#include "judge/check.hpp"
 
 namespace cuvet {
 
@@ -13,15 +13,6 @@ struct TargetRequest {
   std::vector<std::string> gpus;
   std::optional<std::string> driver;
   std::vector<std::string> settings{};  // NAME=VALUE
-};
-
-struct ChosenTargets {
-  std::vector<Target> targets;
-  // `settings`, over this process's environment where the GPUs are this machine's.
-  Environment environment;
-  bool local = false;
-  // Set where no GPU was named or found, so that every architecture stands in; it says why.
-  std::optional<std::string> survey;
 };
 
 // The named GPUs; or else this machine's; or else every architecture. Throws UsageError.

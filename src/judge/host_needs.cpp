@@ -29,20 +29,30 @@ std::optional<HostNeed> runtime_need(const FileInventory& file, bool windows) {
                   runtime_floor(runtime.version.value_or(Version()), windows)};
 }
 
+std::optional<HostNeed> symbol_need(const FileInventory& file, bool windows) {
+  if (std::ranges::none_of(file.linkage.needed, is_driver_library)) return std::nullopt;
+  const auto dated = [](const Import& import) { return first_driver_with(import.symbol); };
+  const auto newest = std::ranges::max_element(file.linkage.imports, {}, dated);
+  const auto version = newest == file.linkage.imports.end() ? std::nullopt : dated(*newest);
+  const DriverBranch* branch = version ? first_branch_for_cuda(*version) : nullptr;
+  if (branch == nullptr) return std::nullopt;
+  return HostNeed{
+      reason::kSymbolTooNew, 0, Basis::documented,
+      format("imports {}, a driver function from CUDA {}", newest->symbol, version->str()),
+      first_release(*branch, windows)};
+}
+
 }  // namespace
 
 std::vector<HostNeed> host_needs(const FileInventory& file, bool windows_numbers) {
   std::vector<HostNeed> needs;
   if (auto need = runtime_need(file, windows_numbers)) needs.push_back(std::move(*need));
+  if (auto need = symbol_need(file, windows_numbers)) needs.push_back(std::move(*need));
   return needs;
 }
 
 bool uses_windows_numbers(const FileInventory& file, const DriverInfo& driver) {
   return file.is_windows() && !(driver.number && driver.number->given == 3);
-}
-
-bool uses_cuda(const FileInventory& file) {
-  return file.runtime || std::ranges::any_of(file.modules, &Module::counts);
 }
 
 }  // namespace cuvet

@@ -20,7 +20,4 @@ std::vector<HostNeed> host_needs(const FileInventory& file, bool windows_numbers
 // Windows numbers its drivers differently, and never with three parts.
 bool uses_windows_numbers(const FileInventory& file, const DriverInfo& driver);
 
-// Whether the file has anything to do with CUDA.
-bool uses_cuda(const FileInventory& file);
-
 }  // namespace cuvet

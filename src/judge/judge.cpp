@@ -3,11 +3,16 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/limits.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "judge/alternatives.hpp"
+#include "judge/driver_copies.hpp"
 #include "judge/host_needs.hpp"
+#include "judge/library_findings.hpp"
 #include "judge/module_findings.hpp"
 #include "judge/remedies.hpp"
+#include "judge/warnings.hpp"
 
 namespace cuvet {
 namespace {
@@ -74,6 +79,41 @@ void judge_host(FileResult& result, const Target& target, const std::vector<Host
     add_host_failure(result, std::move(*finding), Verdict::fails);
 }
 
+void judge_libraries(FileResult& result, const Inventory& inventory, const Target& target,
+                     const JudgeOptions& options) {
+  std::vector<Finding> findings = library_findings(inventory, *result.file, options);
+  std::ranges::move(driver_copy_findings(inventory, *result.file, target, options),
+                    std::back_inserter(findings));
+  for (auto it = findings.rbegin(); it != findings.rend(); ++it) {
+    if (it->severity == Severity::error) {
+      add_host_failure(result, std::move(*it), Verdict::fails);
+    } else {
+      result.findings.push_back(std::move(*it));
+    }
+  }
+}
+
+// An image sets variables of its own, and a compat libcuda raises what the driver can do.
+Target target_inside(const Inventory& inventory, std::optional<size_t> tree, TargetResult& result,
+                     const JudgeOptions& options) {
+  Target target = result.target;
+  if (tree && !inventory.trees[*tree].is_image) return target;
+  if (tree) {
+    Environment environment = options.settings;
+    environment.insert(inventory.trees[*tree].environment.begin(),
+                       inventory.trees[*tree].environment.end());
+    target.jit = JitSettings::from(environment);
+  }
+  if (const auto driver = compat_driver(inventory, tree, target)) {
+    target.driver = *driver;
+    result.findings.push_back(
+        {reason::kCompatDriver, Severity::note, Basis::documented,
+         format("a compat libcuda is on the search path, so files are judged with its {}",
+                driver->label())});
+  }
+  return target;
+}
+
 void add_target_notes(TargetResult& result) {
   const Target& target = result.target;
   const auto note = [&](Reason reason, std::string message) {
@@ -115,6 +155,7 @@ FileResult judge_file(const FileInventory& file, const Target& target,
     result.counts = outcome.counts;
     result.findings = module_findings(file, target, outcome);
     const auto needs = host_needs(file, uses_windows_numbers(file, target.driver));
+    std::ranges::move(warnings_for(file, target, outcome), std::back_inserter(result.findings));
     judge_host(result, target, needs);
     result.min_driver = minimum_driver(file, target, needs, options.strict);
   }
@@ -125,22 +166,43 @@ FileResult judge_file(const FileInventory& file, const Target& target,
 
 TargetResult judge(const Inventory& inventory, const Target& target, const JudgeOptions& options) {
   TargetResult result{.target = target};
-  result.files.resize(inventory.files.size());
+  std::vector<const FileInventory*> files;
+  std::map<std::optional<size_t>, Target> by_tree;
+  for (const FileInventory& file : inventory.files) {
+    // A library from outside the given paths matters only if it is loaded and has to do with CUDA.
+    if (file.is_dependency &&
+        (!file.dependencies ||
+         !(uses_cuda(file) || file.problem || !library_findings(inventory, file, options).empty())))
+      continue;
+    files.push_back(&file);
+    if (by_tree.count(file.place.tree) == 0)
+      by_tree.emplace(file.place.tree, target_inside(inventory, file.place.tree, result, options));
+  }
+  result.files.resize(files.size());
   parallel_for(
-      inventory.files.size(),
-      [&](size_t i) { result.files[i] = judge_file(inventory.files[i], target, options); },
-      inventory.files.size() * 16 * 1024);
+      files.size(),
+      [&](size_t i) {
+        result.files[i] = judge_file(*files[i], by_tree.at(files[i]->place.tree), options);
+        judge_libraries(result.files[i], inventory, target, options);
+      },
+      files.size() * 16 * kKiB);
+  mark_alternatives(inventory, result, options.strict);
 
   const bool windows = std::ranges::any_of(inventory.files, [&](const FileInventory& file) {
     return uses_windows_numbers(file, target.driver) && uses_cuda(file);
   });
   result.min_driver = first_release(first_branch_for(target.gpu), windows);
   for (const FileResult& file : result.files) {
+    if (file.optional) continue;
     result.verdict = std::max(result.verdict, file.verdict);
     if (!file.min_driver) result.min_driver.reset();
     if (result.min_driver && file.min_driver && uses_cuda(*file.file)) {
       result.min_driver = std::max(*result.min_driver, *file.min_driver);
     }
+  }
+  for (const Tree& tree : inventory.trees) {
+    if (auto finding = declared_floor_finding(tree, result))
+      result.findings.push_back(std::move(*finding));
   }
   add_target_notes(result);
   return result;

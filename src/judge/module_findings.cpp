@@ -142,10 +142,11 @@ class Explainer {
     Finding finding{reason::kJit, Severity::warning, basis_of(sets.front()->load, target_),
                     format("the driver compiles {} of PTX for {}, so the first start is slower",
                            amount, share(outcome_.counts.jit))};
-    if (outcome_.alternatives) {
+    if (file_.modules[members(sets.front()).front()].role == Role::on_demand) {
       finding.severity = Severity::note;
-      finding.message = format("{} would be compiled from PTX, each only when it is used",
-                               share(outcome_.counts.jit));
+      finding.message =
+          format("the driver compiles up to {} of PTX for {}, if and when host code loads it",
+                 amount, share(outcome_.counts.jit));
     } else {
       add_attempts(sets, runs(outcome_.verdict) ? 2 : 1, finding);
       finding.evidence.emplace_back(

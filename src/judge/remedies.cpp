@@ -43,14 +43,15 @@ std::vector<Remedy> remedies_for(Reason reason, const FileResult& result, const 
         {Effort::setting, "Let the driver use cubins:", "unset CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"}};
   }
   if (reason == reason::kNoImage || reason == reason::kPtxTooNew || reason == reason::kPtxInvalid ||
-      reason == reason::kLinkInputWithoutPtx ||
+      reason == reason::kLinkInputWithoutPtx || reason == reason::kKernelOnlyTraps ||
       (reason == reason::kJit && result.verdict == Verdict::jit)) {
     return {rebuild_for(target)};
   }
   if (reason == reason::kCompressionTooNew) {
     return {{Effort::rebuild, "Rebuild without zstd. The flag for nvcc:", "--compress-mode=none"}};
   }
-  if (reason == reason::kRuntimeTooNew || reason == reason::kCubinTooNew) {
+  if (reason == reason::kRuntimeTooNew || reason == reason::kSymbolTooNew ||
+      reason == reason::kCubinTooNew) {
     return {{Effort::rebuild, format("Get or make a build for CUDA {} or earlier.",
                                      cuda.major >= 11 ? format("{}.x", cuda.major) : cuda.str())}};
   }

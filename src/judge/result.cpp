@@ -28,7 +28,12 @@ std::vector<const FileResult*> TargetResult::worst_first() const {
   std::vector<const FileResult*> order;
   order.reserve(files.size());
   for (const FileResult& file : files) order.push_back(&file);
-  std::ranges::stable_sort(order, std::greater(), &FileResult::verdict);
+  std::ranges::stable_sort(order, std::greater(), [](const FileResult* file) {
+    // Of files that fail, the one with the most kernels at stake is the likeliest culprit.
+    const bool failing = !runs(file->standing());
+    return std::tuple(file->standing(), failing && !file->file->is_dependency,
+                      failing ? file->counts.total() : 0);
+  });
   return order;
 }
 

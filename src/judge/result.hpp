@@ -1,6 +1,7 @@
 // What `check` found. Every report is made from this model alone.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,6 +64,10 @@ struct FileResult {
   ModuleCounts counts;
   std::vector<Load> loads;        // one for each of the file's sets
   std::vector<Finding> findings;  // worst first
+  bool optional = false;          // it cannot run, but another file of its package stands in
+
+  // Its verdict, as it bears on the whole.
+  Verdict standing() const { return optional ? Verdict::no_device_code : verdict; }
 };
 
 struct TargetResult {
@@ -77,6 +82,7 @@ struct TargetResult {
 };
 
 struct CheckResult {
+  std::shared_ptr<const Inventory> inventory;  // which the results point into
   std::vector<std::string> paths;
   std::vector<TargetResult> results;
   // Set where no GPU was named or found, so that every architecture stands in; it says why.

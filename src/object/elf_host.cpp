@@ -119,6 +119,7 @@ Linkage read_linkage(const Elf& elf, const ElfDynamic& dynamic) {
   linkage.no_default_folders = (dynamic.value(DT_FLAGS_1).value_or(0) & DF_1_NODEFLIB) != 0;
   linkage.defined_versions = defined_versions(dynamic, copy);
   read_cuda_symbols(elf, dynamic, copy, linkage);
+  std::ranges::sort(linkage.exports);
   return linkage;
 }
 

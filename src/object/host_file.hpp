@@ -30,7 +30,7 @@ struct Linkage {
   // Imports that must resolve and that look like CUDA's: cu*, nv* and the like.
   std::vector<Import> imports;
   std::vector<std::string> defined_versions;
-  // Exports that look like CUDA's.
+  // Of a library named like CUDA's, the exports that are too. Sorted.
   std::vector<std::string> exports;
 };
 
@@ -59,6 +59,11 @@ const char* name_of(HostFormat host_format);
 const char* name_of(HostKind kind);
 const char* name_of(Machine machine);
 
+bool is_pe(Bytes start);
+bool is_coff(Bytes start);
+
 HostFile read_elf_host(Bytes bytes);
+HostFile read_pe_host(Bytes bytes);
+HostFile read_coff_host(Bytes bytes);
 
 }  // namespace cuvet

@@ -19,13 +19,28 @@ Json module_loads_json(const FileResult& result) {
   return modules;
 }
 
-Json file_result_json(const FileResult& result, bool modules) {
+Json dependencies_json(const Inventory& inventory, const std::vector<Dependency>& dependencies) {
+  Json list = Json::array();
+  for (const Dependency& dependency : dependencies) {
+    if (dependency.at_run_time && !dependency.file) continue;
+    list.push_back(
+        {{"name", dependency.name},
+         {"path", dependency.file ? Json(inventory.files[*dependency.file].path) : Json()},
+         {"found_by", dependency.file ? Json(dependency.found_by) : Json()},
+         {"at_run_time", dependency.at_run_time}});
+  }
+  return list;
+}
+
+Json file_result_json(const Inventory& inventory, const FileResult& result, bool modules) {
   const ModuleCounts& counts = result.counts;
   Json json = {{"path", result.file->path},
                {"verdict", name_of(result.verdict)},
                {"error", error_or_null(result.error)},
                {"reason", result.reason.code},
                {"min_driver", or_null(result.min_driver)},
+               {"package", result.file->package},
+               {"optional", result.optional},
                {"module_counts",
                 {{"native", counts.native},
                  {"jit", counts.jit},
@@ -35,6 +50,8 @@ Json file_result_json(const FileResult& result, bool modules) {
                {"jit_bytes", counts.jit_bytes},
                {"needs", result.file->linkage.needed},
                {"findings", json_of(result.findings)}};
+  if (result.file->dependencies)
+    json["libraries"] = dependencies_json(inventory, *result.file->dependencies);
   if (modules) json["modules"] = module_loads_json(result);
   return json;
 }
@@ -47,7 +64,7 @@ std::string check_json(const CheckResult& check, bool modules) {
   for (const TargetResult& result : check.results) {
     Json files = Json::array();
     for (const FileResult* file : result.worst_first())
-      files.push_back(file_result_json(*file, modules));
+      files.push_back(file_result_json(*check.inventory, *file, modules));
     results.push_back({{"target", json_of(result.target)},
                        {"verdict", name_of(result.verdict)},
                        {"min_driver", or_null(result.min_driver)},

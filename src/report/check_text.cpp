@@ -5,28 +5,31 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/host_needs.hpp"
 #include "judge/module_findings.hpp"
+#include "report/summary.hpp"
 
 namespace cuvet {
 namespace {
 
-constexpr size_t kFilesExplained = 3;
+constexpr size_t kTroublesExplained = 4;
 
 std::string subject_of(const CheckResult& check) {
   return check.paths.size() == 1 ? check.paths[0] : counted(check.paths.size(), "path");
 }
 
-std::string what_happens(const FileResult& file, const std::string& target) {
+std::string what_happens(const FileResult& file, const TargetResult& result) {
+  const std::string target = result.target.label();
+  uint64_t jit_bytes = 0;
+  for (const FileResult& each : result.files)
+    jit_bytes += each.standing() == Verdict::jit ? each.counts.jit_bytes : 0;
   const std::string_view why = file.reason.summary();
-  switch (file.verdict) {
+  switch (result.verdict) {
     case Verdict::no_device_code:
       return format("has no kernels, and needs nothing that {} lacks", target);
     case Verdict::native:
       return format("runs on {}", target);
     case Verdict::jit:
-      return format("runs on {}, once the driver has compiled {} of PTX", target,
-                    human_bytes(file.counts.jit_bytes));
+      return format("runs on {}, after JIT of up to {} of PTX", target, human_bytes(jit_bytes));
     case Verdict::unknown:
       return format("cannot be judged for {}: {}", target, why);
     case Verdict::partial:
@@ -61,7 +64,8 @@ void write_minimum_driver(Page& page, const TargetResult& result) {
     return page.line({{"minimum driver:", Style::bold}, " none; a driver update will not help"});
   std::string text = " " + result.min_driver->text;
   const auto setter = std::ranges::find_if(result.files, [&](const FileResult& file) {
-    return file.min_driver && uses_cuda(*file.file) && !(*file.min_driver < *result.min_driver);
+    return !file.optional && file.min_driver && uses_cuda(*file.file) &&
+           !(*file.min_driver < *result.min_driver);
   });
   if (cuda_files > 1 && setter != result.files.end() &&
       result.min_driver->branch() > first_branch_for(result.target.gpu).number) {
@@ -70,13 +74,61 @@ void write_minimum_driver(Page& page, const TargetResult& result) {
   page.line({{"minimum driver:", Style::bold}, text});
 }
 
-void write_files(Page& page, const std::vector<const FileResult*>& order) {
-  std::vector<std::vector<Span>> rows;
-  rows.reserve(order.size());
+// Errors before warnings, and each kind of trouble once: many files often share one.
+void write_worst_findings(Page& page, const std::vector<const FileResult*>& order,
+                          std::vector<Remedy>& remedies) {
+  struct Trouble {
+    const Finding* finding;
+    std::vector<std::string> paths;
+  };
+  std::vector<Trouble> troubles;
   for (const FileResult* file : order) {
-    rows.push_back({span_of(file->verdict), file->file->path, std::string(file->reason.summary())});
+    for (const Finding& finding : file->findings) {
+      const bool error = finding.severity == Severity::error;
+      if (finding.severity == Severity::note ||
+          (error && (file->optional || finding.reason != file->reason)))
+        continue;
+      const auto same = std::ranges::find_if(troubles, [&](const Trouble& t) {
+        return t.finding->reason == finding.reason && t.finding->severity == finding.severity &&
+               (finding.reason != reason::kMissingLibrary || t.finding->message == finding.message);
+      });
+      (same == troubles.end() ? troubles.emplace_back(Trouble{&finding}) : *same)
+          .paths.push_back(file->file->path);
+    }
   }
+  std::ranges::stable_sort(troubles, std::greater(),
+                           [](const Trouble& t) { return t.finding->severity; });
+  for (size_t i = 0; i < std::min(troubles.size(), kTroublesExplained); ++i) {
+    const auto& [finding, paths] = troubles[i];
+    page.gap();
+    write_finding(page, *finding, paths[0]);
+    std::vector<std::string> others;
+    for (size_t j = 1; j < paths.size(); ++j) others.emplace_back(base_name(paths[j]));
+    if (!others.empty()) page.line("  likewise: " + join_some(others, 4));
+    if (finding->severity == troubles[0].finding->severity)
+      std::ranges::copy(finding->remedies, std::back_inserter(remedies));
+  }
+  if (troubles.size() <= kTroublesExplained) return;
   page.gap();
+  page.line(format("and {} more (--json lists all)", troubles.size() - kTroublesExplained));
+}
+
+void write_libraries(Page& page, const Inventory& inventory, const FileInventory& file) {
+  std::vector<std::string> names;
+  for (const std::string& name : file.linkage.needed) {
+    if (find_cuda_library(name) != nullptr) names.push_back(name);
+  }
+  if (!file.dependencies && !names.empty())
+    page.line(format("needs {} (not looked for; --deps does that)", join_some(names, 8)));
+  std::vector<std::vector<Span>> rows;
+  for (const size_t index : file.loads_with) {
+    const FileInventory& library = inventory.files[index];
+    if (&library != &file && (uses_cuda(library) || is_driver_library(library.library_name()))) {
+      rows.push_back({std::string(library.library_name()), library.path});
+    }
+  }
+  if (rows.empty()) return;
+  page.line({{"loads:", Style::bold}});
   page.table(rows);
 }
 
@@ -86,24 +138,30 @@ void write_target(Page& page, const CheckResult& check, const TargetResult& resu
   const FileResult& worst = *order.front();
   const std::string subject =
       single || !runs(result.verdict) ? worst.file->path : subject_of(check);
-  page.line({span_of(result.verdict),
-             format(": {} {}", subject, what_happens(worst, result.target.label()))});
-  if (!single) write_files(page, order);
-
+  page.line({span_of(result.verdict), format(": {} {}", subject, what_happens(worst, result))});
   std::vector<Remedy> remedies;
-  for (size_t i = 0; i < std::min(order.size(), kFilesExplained); ++i) {
-    for (const Finding& finding : order[i]->findings) {
-      if (!single && finding.severity == Severity::note) continue;
+  if (single) {
+    for (const Finding& finding : worst.findings) {
       page.gap();
-      write_finding(page, finding, single ? "" : order[i]->file->path);
-      std::ranges::copy(finding.remedies, std::back_inserter(remedies));
+      write_finding(page, finding);
+      if (runs(result.verdict) || finding.severity == Severity::error)
+        std::ranges::copy(finding.remedies, std::back_inserter(remedies));
     }
+  } else {
+    write_summary(page, result);
+    write_worst_findings(page, order, remedies);
   }
   for (const FileResult* file : order) {
     if (modules) write_modules(page, *file, result.target);
   }
   page.gap();
-  for (const Finding& finding : result.findings) write_finding(page, finding);
+  if (std::ranges::count(check.inventory->files, false, &FileInventory::is_dependency) == 1) {
+    write_libraries(page, *check.inventory, check.inventory->files[0]);
+  }
+  for (const Finding& finding : result.findings) {
+    write_finding(page, finding);
+    std::ranges::copy(finding.remedies, std::back_inserter(remedies));
+  }
   write_minimum_driver(page, result);
   write_remedies(page, std::move(remedies));
 }

@@ -90,12 +90,21 @@ std::string module_value(const Module& module, bool kernels) {
 }
 
 std::string file_value(const FileInventory& file, bool kernels) {
-  Json json = {{"path", file.path}, {"format", file.format}, {"size", file.size}};
+  Json json = {
+      {"path", file.path}, {"format", file.format}, {"size", file.size}, {"package", file.package}};
+  if (file.place.python_root) json["python_package"] = true;
+  if (file.place.in_static_library) json["in_static_library"] = true;
+  if (file.compiler)
+    json["compiler"] = {{"name", file.compiler->name}, {"version", file.compiler->version.str()}};
   if (file.kind != HostKind::none) {
     json["kind"] = name_of(file.kind);
     json["machine"] = name_of(file.machine);
     json["soname"] = file.linkage.soname.empty() ? Json() : Json(file.linkage.soname);
     json["needs"] = file.linkage.needed;
+    json["driver_imports"] = Json::array();
+    for (const Import& import : file.linkage.imports) {
+      if (first_driver_with(import.symbol)) json["driver_imports"].push_back(import.symbol);
+    }
   }
   json["runtime"] = nullptr;
   if (file.runtime) {

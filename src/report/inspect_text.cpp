@@ -56,6 +56,9 @@ void write_facts(Page& page, const FileInventory& file) {
                            std::array{"linked statically", "linked dynamically",
                                       "this library"}[static_cast<size_t>(file.runtime->link)])});
   }
+  if (file.compiler)
+    rows.push_back(
+        {{"compiler", Style::dim}, file.compiler->name + " " + file.compiler->version.str()});
   add_row("needs", file.linkage.needed, [](const std::string& name) { return name; });
   page.table(rows);
 }
@@ -188,7 +191,18 @@ std::string extent_text(const Extent& extent) {
 }
 
 void write_inspection(Page& page, const Inventory& inventory, InspectParts parts) {
-  for (const FileInventory& file : inventory.files) write_file(page, file, parts);
+  size_t plain = 0;
+  for (const FileInventory& file : inventory.files) {
+    if (inventory.files.size() == 1 || file.problem || uses_cuda(file) || !file.modules.empty()) {
+      write_file(page, file, parts);
+    } else {
+      ++plain;
+    }
+  }
+  if (plain > 0) {
+    page.gap();
+    page.line(format("{} with no device code (--json lists them)", counted(plain, "file")));
+  }
   if (parts.sizes) write_sizes(page, inventory);
 }
 

@@ -30,6 +30,8 @@ void read_device_file(Bytes bytes, FileInventory& file) {
 }
 
 HostFile read_host(Bytes bytes) {
+  if (is_pe(bytes)) return read_pe_host(bytes);
+  if (is_coff(bytes)) return read_coff_host(bytes);
   if (Elf::is_elf64(bytes)) return read_elf_host(bytes);
   // 32-bit and big-endian ELF: no CUDA release since 9 runs these, so a plain search will do.
   bytes.slice(0, sizeof(Elf32_Ehdr), "the ELF header");
@@ -40,16 +42,19 @@ HostFile read_host(Bytes bytes) {
 }
 
 void read_host_file(Bytes bytes, FileInventory& file) {
-  file.format = "elf";
+  file.format = is_pe(bytes) ? "pe" : is_coff(bytes) ? "coff" : "elf";
   HostFile host = read_host(bytes);
   file.kind = host.kind;
   file.machine = host.machine;
   file.linkage = host.linkage;
+  if (is_driver_library(file.library_name())) return;  // its own kernels are the driver's affair
+  file.compiler = find_compiler(host, base_name(file.path), file.library_name());
   HostModules found = find_host_modules(bytes, host);
+  if (file.compiler) found.modules.clear();  // what it holds is raw material for its output
   file.modules = std::move(found.modules);
-  file.runtime = find_runtime(host, file.library_name(), found.has_runtime_marker);
+  file.runtime = find_runtime(host, file.library_name(), found.runtime_marks);
   const bool registers = std::ranges::count(file.modules, Role::registered, &Module::role) > 0;
-  if (!file.runtime && found.has_runtime_marker && registers) file.runtime = RuntimeUse();
+  if (!file.runtime && found.runtime_marks.error_names && registers) file.runtime = RuntimeUse();
 }
 
 bool is_named_as_binary(std::string_view path) {
@@ -63,7 +68,17 @@ bool is_named_as_binary(std::string_view path) {
 
 }  // namespace
 
-bool is_binary(Bytes bytes) { return bytes.starts_with(kElfMagic) || starts_like_module(bytes); }
+bool is_binary(Bytes bytes) {
+  return bytes.starts_with(kElfMagic) || is_pe(bytes) || is_coff(bytes) ||
+         starts_like_module(bytes);
+}
+
+bool is_damaged_binary(std::string_view path, Bytes start) {
+  if (!is_named_as_binary(path)) return false;
+  // Packages for several platforms hold Mach-O files too, which CUDA left long ago.
+  const bool mach_o = start.matches(1, "\xfa\xed\xfe") || start.starts_with("\xca\xfe\xba");
+  return !mach_o && describe_other_file(std::string(path), start).problem;
+}
 
 FileInventory read_binary(std::string path, Bytes bytes) {
   FileInventory file{.path = std::move(path), .size = bytes.size()};
@@ -80,7 +95,9 @@ FileInventory describe_other_file(std::string path, Bytes start) {
   const bool is_text = !text.empty() && std::ranges::all_of(text, [](char c) {
     return is_space(c) || static_cast<unsigned char>(c) >= ' ';
   });
-  const bool linker_script = is_text && (contains(text, "GROUP") || contains(text, "INPUT"));
+  // Packagers that cannot keep links write the name of the target, or a linker script, instead.
+  const bool linker_script = is_text && (contains(text, "GROUP") || contains(text, "INPUT") ||
+                                         (text.size() < 256 && contains(text, ".so")));
   FileInventory file{
       .path = std::move(path), .format = is_text ? "text" : "other", .size = start.size()};
   if (text.empty()) {

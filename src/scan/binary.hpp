@@ -10,6 +10,10 @@ bool is_binary(Bytes bytes);
 // The inventory of one such file. Damage is recorded in it, not thrown.
 FileInventory read_binary(std::string path, Bytes bytes);
 
+// Whether a file that is no binary was meant to be one: it has such a name, but is empty, a Git LFS
+// pointer or an error page.
+bool is_damaged_binary(std::string_view path, Bytes start);
+
 // The entry for a file that is none of the kinds that cuvet reads.
 FileInventory describe_other_file(std::string path, Bytes start);
 

@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::string_view kWrapperMagic = "\xb1\x43\x62\x46";
 constexpr std::string_view kRuntimeMarker = "cudaErrorCudartUnloading";
+constexpr std::string_view kHybridMarker = "nvcudart_hybrid64.dll";
 constexpr std::string_view kPtxStart = ".version ";
 constexpr uint64_t kWindowBytes = 8 * kMiB;
 
@@ -112,8 +113,8 @@ std::optional<Module> module_at(Bytes bytes, ScanBudget& budget) {
 }
 
 void search_region(const Region& region, ScanBudget& budget, HostModules& found) {
-  static constexpr std::array kNeedles{kContainerStart, kElfMagic, kZstdMagic, kPtxStart,
-                                       kRuntimeMarker};
+  static constexpr std::array kNeedles{kContainerStart, kElfMagic,      kZstdMagic,
+                                       kPtxStart,       kRuntimeMarker, kHybridMarker};
   const std::string_view text = region.bytes.text();
   budget.spend(text.size());
   Trail trail(region.bytes);
@@ -125,7 +126,9 @@ void search_region(const Region& region, ScanBudget& budget, HostModules& found)
     const Bytes rest = region.bytes.from(at, "a section");
     std::optional<Module> module;
     if (rest.starts_with(kRuntimeMarker)) {
-      found.has_runtime_marker = true;
+      found.runtime_marks.error_names = true;
+    } else if (rest.starts_with(kHybridMarker)) {
+      found.runtime_marks.hybrid_shim = true;
     } else {
       module = module_at(rest, budget);
     }
@@ -228,7 +231,8 @@ HostModules find_host_modules(Bytes file, const HostFile& host) {
 
   HostModules found;
   for (HostModules& part : parts) {
-    found.has_runtime_marker |= part.has_runtime_marker;
+    found.runtime_marks.error_names |= part.runtime_marks.error_names;
+    found.runtime_marks.hybrid_shim |= part.runtime_marks.hybrid_shim;
     std::ranges::move(part.modules, std::back_inserter(found.modules));
   }
   if (!std::ranges::is_sorted(found.modules, {}, &Module::offset)) {

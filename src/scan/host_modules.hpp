@@ -19,9 +19,16 @@ bool is_link_input_section(std::string_view name);
 // The file offset of every wrapper.
 std::vector<uint64_t> find_wrappers(const HostFile& host);
 
+// Strings that only the CUDA runtime holds.
+struct RuntimeMarks {
+  bool error_names = false;
+  // From CUDA 13, the Windows runtime is a shim that loads nvcudart_hybrid64.dll from the driver.
+  bool hybrid_shim = false;
+};
+
 struct HostModules {
   std::vector<Module> modules;  // in file order
-  bool has_runtime_marker = false;
+  RuntimeMarks runtime_marks;
 };
 
 // Finds the modules in nvcc's sections, and those that a library keeps among its other data:

@@ -1,9 +1,11 @@
 #include "scan/inventory.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "compat/tables.hpp"
 
 namespace cuvet {
 namespace {
@@ -33,6 +35,17 @@ std::string_view FileInventory::library_name() const {
   return linkage.soname.empty() ? base_name(path) : linkage.soname;
 }
 
+bool Inventory::has_problem() const {
+  return std::ranges::any_of(files,
+                             [](const FileInventory& file) { return file.problem.has_value(); });
+}
+
+bool uses_cuda(const FileInventory& file) {
+  const auto& needed = file.linkage.needed;
+  return file.runtime || file.compiler || std::ranges::any_of(file.modules, &Module::counts) ||
+         std::ranges::any_of(needed, is_driver_library);
+}
+
 void FileInventory::group_modules() {
   sets.clear();
   std::unordered_map<std::string, size_t> index;
@@ -40,9 +53,9 @@ void FileInventory::group_modules() {
   for (size_t i = 0; i < modules.size(); ++i) {
     key.clear();
     append_likeness(modules[i], key);
-    const auto [place, added] = index.try_emplace(key, sets.size());
+    const auto [known, added] = index.try_emplace(key, sets.size());
     if (added) sets.emplace_back();
-    sets[place->second].members.push_back(i);
+    sets[known->second].members.push_back(i);
   }
 }
 

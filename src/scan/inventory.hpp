@@ -1,6 +1,7 @@
 // What a scan found. It holds no file contents, and outlives the bytes that it was read from.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "compat/reason.hpp"
 #include "fatbin/module.hpp"
 #include "object/host_file.hpp"
+#include "scan/tree.hpp"
 
 namespace cuvet {
 
@@ -31,9 +33,32 @@ struct ModuleSet {
   std::vector<size_t> members;
 };
 
+// NVRTC, nvJitLink or ptxas.
+struct Compiler {
+  std::string name;
+  Version version;
+};
+
+struct Place {
+  std::optional<size_t> tree;  // in the inventory; nothing for a file on disk
+  std::string location;        // its path there
+  bool in_static_library = false;
+  std::optional<std::string> python_root;  // its site-packages with a final slash, or "" in a wheel
+};
+
+// A library that a file loads. Files are given by their index in the inventory.
+struct Dependency {
+  std::string name;
+  bool at_run_time = false;  // opened with dlopen
+  std::optional<size_t> file;
+  std::string found_by;               // "RUNPATH (/opt/app/lib)"
+  std::optional<size_t> shadowed;     // the next copy of a CUDA library on the search path
+  std::vector<std::string> searched;  // for a CUDA library that is missing
+};
+
 struct FileInventory {
   std::string path;    // as shown: demo.whl!demo/_ops.so
-  std::string format;  // elf, pe, coff, fatbin, cubin, ptx, text or other
+  std::string format;  // elf, pe, coff, fatbin, cubin, ptx, text, archive, folder or other
   uint64_t size = 0;
   HostKind kind = HostKind::none;
   Machine machine = Machine::other;
@@ -42,6 +67,13 @@ struct FileInventory {
   std::vector<Module> modules;
   std::vector<ModuleSet> sets;
   std::optional<Problem> problem;
+  std::optional<Compiler> compiler;
+
+  Place place;
+  std::string package;
+  bool is_dependency = false;  // the loader led to it; it is not among the given paths
+  std::optional<std::vector<Dependency>> dependencies;  // where they were followed
+  std::vector<size_t> loads_with;  // everything in its process, if nothing else loads it
 
   bool is_windows() const { return format == "pe" || format == "coff"; }
   const Module& first_of(const ModuleSet& set) const { return modules[set.members.front()]; }
@@ -54,7 +86,13 @@ struct FileInventory {
 };
 
 struct Inventory {
-  std::vector<FileInventory> files;
+  std::deque<FileInventory> files;  // adding one moves none
+  std::vector<Tree> trees;
+
+  bool has_problem() const;
 };
+
+// Whether the file has anything to do with CUDA.
+bool uses_cuda(const FileInventory& file);
 
 }  // namespace cuvet

@@ -91,13 +91,38 @@ std::optional<RuntimeUse> runtime_named(std::string_view file_name, RuntimeUse::
 
 }  // namespace
 
+std::optional<Compiler> find_compiler(const HostFile& host, std::string_view file_name,
+                                      std::string_view library_name) {
+  const std::string stem = lower(split_library_name(library_name).stem);
+  const char* name = stem == "nvrtc"                                                  ? "NVRTC"
+                     : stem.starts_with("nvjitlink")                                  ? "nvJitLink"
+                     : stem.starts_with("ptxas") && host.kind == HostKind::executable ? "ptxas"
+                                                                                      : nullptr;
+  if (name == nullptr) return std::nullopt;
+  // Every NVRTC from 11.2 to 11.8 is named 11.2, so the banner is the better witness.
+  constexpr std::string_view kBanner = "Cuda compilation tools, release ";
+  for (const Region& region : host.regions) {
+    const std::string_view text = region.data ? region.bytes.text() : "";
+    for (uint64_t at = 0; (at = find_one(text, at, kBanner)) < text.size(); ++at) {
+      const std::string_view rest = text.substr(at + kBanner.size(), 8);
+      if (const auto version = Version::parse(rest.substr(0, rest.find(','))))
+        return Compiler{name, *version};
+    }
+  }
+  const std::string number = split_library_name(file_name).number;
+  const auto version = contains(number, ".") ? Version::parse(number) : std::nullopt;
+  return version ? std::optional(Compiler{name, *version}) : std::nullopt;
+}
+
 std::optional<RuntimeUse> find_runtime(const HostFile& host, std::string_view library_name,
-                                       bool has_marker) {
+                                       RuntimeMarks marks) {
   const auto itself = runtime_named(library_name, RuntimeUse::Link::itself);
-  if (const auto version = has_marker ? stored_version(host) : std::nullopt) {
+  if (const auto version = marks.error_names ? stored_version(host) : std::nullopt) {
     return RuntimeUse{itself ? itself->link : RuntimeUse::Link::linked_in, version};
   }
   if (itself) return itself;
+  if (marks.hybrid_shim && host.format != HostFormat::elf)
+    return RuntimeUse{RuntimeUse::Link::linked_in, Version{13, 0}, false};
   for (const std::string& needed : host.linkage.needed) {
     if (auto runtime = runtime_named(needed, RuntimeUse::Link::needed)) return runtime;
   }

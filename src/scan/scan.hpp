@@ -8,12 +8,19 @@
 
 namespace cuvet {
 
+// Both are called on any thread.
 struct ScanOptions {
-  // Called for each binary while its bytes are at hand, on any thread.
+  // For each binary, while its bytes are at hand.
   std::function<void(FileInventory&, Bytes)> on_binary;
+  // With the path of each file as it is begun.
+  std::function<void(const std::string&)> on_progress;
 };
 
-// Reads every path. Throws IoError if one of them cannot be opened; damage stops only its own file.
+// Reads files, folders, archives and container images, nested freely, in an order that does not
+// depend on timing. Throws IoError if one of `paths` cannot be opened; damage stops only its file.
 Inventory scan(const std::vector<std::string>& paths, const ScanOptions& options);
+
+// One file on disk that is no archive.
+FileInventory scan_binary(const std::string& path, const ScanOptions& options);
 
 }  // namespace cuvet

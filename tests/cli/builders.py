@@ -1,8 +1,12 @@
 """Builds the tests' inputs without a CUDA toolkit. test_toolkit.py compares them with nvcc's."""
 
+import io
+import json
 import re
 import struct
 import subprocess
+import tarfile
+import zipfile
 from dataclasses import dataclass, field
 
 FIRST_ISA = {90: "7.8", 100: "8.8", 101: "8.8", 103: "8.8", 110: "9.0", 120: "8.8", 121: "8.8"}
@@ -167,6 +171,77 @@ class Host:
         subprocess.run(command, input=source.encode(), check=True)
         part.unlink()
         return path
+
+
+def dll(*modules, imports=(), code=b"", data=b""):
+    """A Windows DLL. `imports` holds (library, symbol) pairs."""
+    base, table, names = 0x180000000, b"", b""
+    for library, symbol in imports:
+        at = 0x1000 + 20 * (len(imports) + 1) + len(names)
+        hint = pad(b"\0\0" + symbol.encode() + b"\0")
+        table += struct.pack("<5I", at, 0, 0, at + 16 + len(hint), at)
+        names += struct.pack("<QQ", at + 16, 0) + hint + pad(library.encode() + b"\0")
+    containers = wrappers = b""
+    for module in modules:
+        wrappers += struct.pack("<IIQQ", 0x466243B1, 1, base + 0x4000 + len(containers), 0)
+        containers += pad(module, 16)
+    sections = [
+        (b".rdata", table + bytes(20) + names + data),
+        (b".text", code),
+        (b".nvFatBi", wrappers),
+        (b".nv_fatb", containers),
+    ]
+    optional = struct.pack("<H22xQ76xI8xII", 0x20B, base, 16, 0x1000, 40).ljust(240, b"\0")
+    head = (
+        b"MZ" + bytes(58) + struct.pack("<I4sHH12xHH", 64, b"PE", 0x8664, 4, 240, 0x2022) + optional
+    )
+    body = b""
+    for i, (name, content) in enumerate(sections):
+        flags, stored = 0x60000020 if name == b".text" else 0x40000040, pad(content, 512)
+        head += struct.pack(
+            "<8s4I12xI", name, len(content), 0x1000 * (i + 1), len(stored), 512 + len(body), flags
+        )
+        body += stored
+    return pad(head, 512) + body
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return out.getvalue()
+
+
+def tarred(files, compression=""):
+    """A value is bytes, None for a folder, or "->target" and "=>target" for soft and hard links."""
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w:" + compression.replace("zst", "")) as archive:
+        for name, data in files.items():
+            info = tarfile.TarInfo(name)
+            if data is None:
+                info.type = tarfile.DIRTYPE
+            elif isinstance(data, str):
+                info.type = tarfile.SYMTYPE if data[0] == "-" else tarfile.LNKTYPE
+                info.linkname = data[2:]
+            else:
+                info.size = len(data)
+            archive.addfile(info, io.BytesIO(data) if info.size else None)
+    if compression == "zst":
+        import zstandard
+
+        return zstandard.compress(out.getvalue())
+    return out.getvalue()
+
+
+def docker_image(*layers, env=()):
+    names = [f"{i}/layer.tar" for i in range(len(layers))]
+    files = {name: tarred(layer) for name, layer in zip(names, layers)}
+    files["c.json"] = json.dumps({"config": {"Env": list(env)}}).encode()
+    files["manifest.json"] = json.dumps(
+        [{"Config": "c.json", "RepoTags": None, "Layers": names}]
+    ).encode()
+    return tarred(files)
 
 
 def write(path, data):

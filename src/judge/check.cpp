@@ -1,0 +1,27 @@
+#include "judge/check.hpp"
+
+#include "judge/loader.hpp"
+#include "judge/modules.hpp"
+
+namespace cuvet {
+
+CheckResult run_check(const std::vector<std::string>& paths, const ChosenTargets& chosen,
+                      const CheckOptions& options) {
+  const ScanOptions scan_options{[&](FileInventory& file, Bytes bytes) {
+                                   gather_evidence(file, bytes, chosen.targets, options.strict);
+                                 },
+                                 options.on_progress};
+  const auto inventory = std::make_shared<Inventory>(scan(paths, scan_options));
+  follow_dependencies(
+      *inventory, {options.follow_libraries || chosen.local, chosen.environment, chosen.settings},
+      scan_options);
+
+  CheckResult check{inventory, paths, {}, chosen.survey};
+  const JudgeOptions judging{options.strict, options.follow_libraries, chosen.working_driver,
+                             chosen.settings};
+  for (const Target& target : chosen.targets)
+    check.results.push_back(judge(*inventory, target, judging));
+  return check;
+}
+
+}  // namespace cuvet

@@ -1,0 +1,116 @@
+#include "judge/warnings.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "judge/remedies.hpp"
+
+namespace cuvet {
+namespace {
+
+std::optional<Finding> compiler_warning(const Compiler& compiler, const Target& target) {
+  const std::string name = format("{} {}", compiler.name, compiler.version.str());
+  const Version driver = target.driver.cuda();
+  if (find_architecture(target.cc()) != nullptr &&
+      !toolkit_targets(compiler.version, {target.cc()})) {
+    return Finding{
+        reason::kCompilerLacksGpu,
+        Severity::warning,
+        Basis::documented,
+        format("{} cannot target {}, so code that is made for it at run time will fail", name,
+               target.cc().sm()),
+        0,
+        {},
+        {},
+        false,
+        {{Effort::install, format("Install {} {}.", compiler.name, toolkit_range(target.cc()))}}};
+  }
+  if (compiler.version <= driver || target.driver.open_ended) return std::nullopt;
+  if (compiler.version.major > driver.major || driver.major < 11) {
+    return Finding{
+        reason::kCompilerTooNew,
+        Severity::warning,
+        Basis::inferred,
+        format("{} is too new for a CUDA {} driver, so code that it makes at run time will fail",
+               name, driver.str()),
+        cuda_error::kInvalidImage,
+        {},
+        {},
+        false,
+        {{Effort::install,
+          format("Install {} {} or earlier, or update the driver.", compiler.name, driver.str())}}};
+  }
+  if (compiler.name != "NVRTC") return std::nullopt;
+  return Finding{reason::kCompilerTooNew, Severity::warning, Basis::documented,
+                 format("{} is newer than this CUDA {} driver: cubins that it makes will load, but "
+                        "its PTX will not",
+                        name, driver.str()),
+                 cuda_error::kUnsupportedPtxVersion};
+}
+
+bool has_only_the_default(const Module& module) {
+  const auto ptx = std::ranges::find(module.images, ImageKind::ptx, &Image::kind);
+  const Toolkit* toolkit =
+      ptx == module.images.end() ? nullptr : first_toolkit_for_isa(ptx->version);
+  return toolkit != nullptr && module.has_cubin() &&
+         std::ranges::all_of(module.images, [&](const Image& image) {
+           return image.arch == toolkit->default_arch;
+         });
+}
+
+std::optional<Finding> default_arch_warning(const FileInventory& file,
+                                            const ModulesOutcome& outcome) {
+  const auto only_default = [&](const DecidingSet& set) {
+    return has_only_the_default(file.first_of(file.sets[set.index]));
+  };
+  if (outcome.verdict != Verdict::jit || !std::ranges::all_of(outcome.deciding, only_default))
+    return std::nullopt;
+  const Arch arch = file.first_of(file.sets[outcome.deciding[0].index]).images[0].arch;
+  return Finding{reason::kDefaultArchOnly, Severity::warning, Basis::inferred,
+                 format("it was built for nvcc's default architecture only, {}, so code paths for "
+                        "newer GPUs were compiled out",
+                        arch.sm())};
+}
+
+// The chosen PTX, or the PTX that the chosen cubin was compiled from.
+const Image* source_of(const Module& module, const Image& chosen) {
+  const auto found = std::ranges::find_if(module.images, [&](const Image& image) {
+    return image.kind == ImageKind::ptx &&
+           image.arch == Arch{chosen.virtual_arch.value_or(chosen.arch.cc), chosen.arch.variant};
+  });
+  return chosen.kind == ImageKind::ptx ? &chosen : found == module.images.end() ? nullptr : &*found;
+}
+
+std::optional<Finding> trap_warning(const FileInventory& file, const ModulesOutcome& outcome) {
+  Finding finding{reason::kKernelOnlyTraps, Severity::warning, Basis::inferred};
+  for (const DecidingSet& set : outcome.deciding) {
+    if (!set.load.loads() || !set.load.image) continue;
+    for (const size_t member : file.sets[set.index].members) {
+      const Module& module = file.modules[member];
+      const Image* source = source_of(module, module.images[*set.load.image]);
+      for (size_t i = 0; source != nullptr && i < source->kernels.size(); ++i) {
+        if (source->kernels[i].only_traps) finding.kernels.push_back(source->kernels[i].name);
+      }
+    }
+  }
+  if (finding.kernels.empty()) return std::nullopt;
+  finding.message =
+      format("in the chosen image, the whole body of {} is a trap: it loads, but a launch fails",
+             counted(finding.kernels.size(), "kernel"));
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Finding> warnings_for(const FileInventory& file, const Target& target,
+                                  const ModulesOutcome& outcome) {
+  std::vector<Finding> findings;
+  for (auto finding : {file.compiler ? compiler_warning(*file.compiler, target) : std::nullopt,
+                       default_arch_warning(file, outcome), trap_warning(file, outcome)}) {
+    if (finding) findings.push_back(std::move(*finding));
+  }
+  return findings;
+}
+
+}  // namespace cuvet

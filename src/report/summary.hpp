@@ -1,0 +1,20 @@
+#pragma once
+
+#include "report/page.hpp"
+
+namespace cuvet {
+
+// The files of one package that have to do with CUDA, or that have a finding.
+struct PackageResult {
+  std::string name;
+  Verdict verdict = Verdict::no_device_code;
+  std::vector<const FileResult*> files;  // worst first
+};
+
+// Worst first, then largest first.
+std::vector<PackageResult> by_package(const TargetResult& result);
+
+// Says what is affected and what is not, then gives a row to each package.
+void write_summary(Page& page, const TargetResult& result);
+
+}  // namespace cuvet

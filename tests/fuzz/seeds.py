@@ -1,0 +1,37 @@
+"""Writes the fuzzers' first inputs. Usage: seeds.py FOLDER"""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(TESTS / "cli"))
+import builders as b  # noqa: E402
+
+out = Path(sys.argv[1])
+module = b.fatbin(
+    b.cubin(80, bounds=64), b.cubin(90, compression="zstd"), b.ptx(80, compression="lz4")
+)
+host = b.Host(
+    [module], module, [module], b.ptx(70).payload + b"\0" + b.cubin(90).payload, 12040, ["cuInit"]
+)
+host.library(out / "elf/gnu", "-z", "noseparate-code", "-z", "norelro")
+host.library(out / "elf/lld", linker="ld.lld")
+(out / "ar").mkdir(exist_ok=True)
+subprocess.run(
+    ["ar", "rcs", out / "ar/seed", host.object(out / "elf/a-long-object-name.o")], check=True
+)
+b.write(out / "windows/seed", b.dll(module, imports=[("nvcuda.dll", "cuInit")]))
+b.write(
+    out / "ptx/seed",
+    b.ptx(80, body="mov.u32 %r, %ctaid.x; call f, (a); trap;").payload
+    + b".func f(.param .b8 p[4]) {}",
+)
+b.write(out / "zip/seed", b.zipped({"a": module, "b/c": b"text"}))
+b.write(
+    out / "nested/image", b.docker_image({"a/k": module, "l": "->a"}, {"a/.wh.k": b""}, env=["A=b"])
+)
+b.write(out / "nested/zip", b.zipped({"a.tar.gz": b.tarred({"k": module}, "gz")}, 0))
+b.write(out / "names/seed", "NVIDIA A100-SXM4-40GB")
+shutil.copytree(TESTS / "data/driver-truth/cases", out / "fatbin", dirs_exist_ok=True)

@@ -1,0 +1,86 @@
+// Seeded, so that every run tries the same cases. RC_PARAMS overrides that.
+#include <rapidcheck.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "judge/judge.hpp"
+#include "scan/binary.hpp"
+#include "support.hpp"
+#include "targets.hpp"
+
+namespace cuvet {
+namespace {
+
+const int kSeeded = setenv("RC_PARAMS", "seed=1 max_success=300", 0);
+
+Image any_image() {
+  Image image;
+  image.kind = *rc::gen::element(ImageKind::cubin, ImageKind::ptx);
+  image.arch.cc = (*rc::gen::elementOf(architectures())).cc;
+  image.version =
+      image.kind == ImageKind::ptx ? (*rc::gen::elementOf(toolkits())).isa : Version{1, 7};
+  image.compression = *rc::gen::element(Compression::none, Compression::zstd);
+  return image;
+}
+
+FileInventory any_file() {
+  FileInventory file;
+  file.modules.resize(*rc::gen::inRange<size_t>(1, 4));
+  for (Module& module : file.modules) {
+    for (int left = *rc::gen::inRange(1, 6); left > 0; --left) module.images.push_back(any_image());
+  }
+  file.group_modules();
+  return file;
+}
+
+Target any_target() {
+  return {Gpu::of((*rc::gen::elementOf(architectures())).cc),
+          DriverInfo::of(*rc::gen::elementOf(driver_branches()))};
+}
+
+TEST(Property, TheMinimumDriverRunsTheFileAndNoOlderOneDoes) {
+  EXPECT_TRUE(rc::check([] {
+    const FileInventory file = any_file();
+    const Target target = any_target();
+    const FileResult result = judge_file(file, target, {});
+    if (runs(result.verdict) && target.cc() == target.gpu.cc)
+      RC_ASSERT(target.driver.meets(result.min_driver.value()));
+    if (result.min_driver)
+      RC_ASSERT(
+          runs(judge_file(file, target.with(parse_driver(result.min_driver->text)), {}).verdict));
+  }));
+}
+
+TEST(Property, StrictIsNeverKinder) {
+  EXPECT_TRUE(rc::check([] {
+    const FileInventory file = any_file();
+    const Target target = any_target();
+    RC_ASSERT(judge_file(file, target, {.strict = true}).verdict >=
+              judge_file(file, target, {}).verdict);
+  }));
+}
+
+TEST(Property, NoCutOfAFatBinaryPasses) {
+  const std::string whole = test_data("driver-truth/cases/compressed-size.fatbin");
+  for (size_t size = 4; size < whole.size(); ++size) {
+    EXPECT_TRUE(read_binary("cut", Bytes(whole).slice(0, size, "a cut")).problem) << size;
+  }
+}
+
+TEST(Property, MutatedInputIsReadOrRefused) {
+  std::mt19937 random(1);
+  for (const char* name : {"mix-000.fatbin", "compressed-speed.fatbin", "bare-sass-90a.cubin",
+                           "bare-ptx-90-isa-9.0.ptx"}) {
+    const std::string seed = test_data(std::string("driver-truth/cases/") + name);
+    for (int round = 0; round < 100; ++round) {
+      std::string input = seed;
+      for (int i = 0; i < 4; ++i) input[random() % input.size()] = static_cast<char>(random());
+      for (const auto& target : fuzz_targets())
+        EXPECT_NO_THROW(target.second(input)) << target.first;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cuvet
