@@ -2,7 +2,12 @@
 function(cuvet_layer name)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${name}/*.cpp)
   add_library(cuvet_${name} STATIC ${sources})
-  target_include_directories(cuvet_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(cuvet_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_features(cuvet_${name} PUBLIC cxx_std_20)
+  set_target_properties(cuvet_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY CUVET_INSTALLED_LAYERS cuvet_${name})
   target_link_libraries(cuvet_${name} PUBLIC ${ARGN})
 endfunction()
 

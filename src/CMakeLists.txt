@@ -1,6 +1,5 @@
 # From the bottom up: a layer may use only those listed before it.
 cuvet_layer(base Threads::Threads)
-target_include_directories(cuvet_base SYSTEM PUBLIC ${CUVET_FMT_INCLUDE_DIR})
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cuvet_layer(archive cuvet_base cuvet_dep::archive cuvet_dep::deflate cuvet_dep::z)
@@ -18,10 +17,12 @@ target_sources(cuvet_compat PRIVATE ${embedded})
 set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cuvet_layer(driver cuvet_base ${CMAKE_DL_LIBS})
-cuvet_layer(scan cuvet_compat cuvet_archive nlohmann_json::nlohmann_json)
+cuvet_layer(runtime cuvet_driver cuvet_compat)
+add_library(cuvet::runtime ALIAS cuvet_runtime)
+cuvet_layer(scan cuvet_compat cuvet_archive)
 cuvet_layer(judge cuvet_scan)
 cuvet_layer(host cuvet_judge cuvet_driver)
-cuvet_layer(report cuvet_host nlohmann_json::nlohmann_json)
+cuvet_layer(report cuvet_host)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(cuvet_program ${commands})

@@ -6,7 +6,6 @@ add_executable(cuvet_tests ${unit_tests})
 target_link_libraries(cuvet_tests PRIVATE cuvet_report GTest::gtest_main ${CUVET_RAPIDCHECK})
 target_compile_definitions(cuvet_tests PRIVATE CUVET_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_compile_options(cuvet_tests PRIVATE -O0)
-cuvet_link_program(cuvet_tests)
 add_test(NAME unit COMMAND cuvet_tests)
 
 # libFuzzer drives these in the `fuzz` preset; the unit tests feed them seeded mutations.
@@ -21,8 +20,15 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES fuzzer)
 endif()
 
 # A test double for libcuda.so.1, found through LD_LIBRARY_PATH.
-add_library(fake_driver SHARED fake_driver/fake_driver.cpp)
+add_library(fake_driver SHARED fake_driver/fake_driver.cpp fake_driver/fake_kernels.cpp)
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda VERSION 580.82.07 SOVERSION 1 CXX_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake_driver)
 target_link_libraries(fake_driver PRIVATE cuvet_compat)
+# Linked in, so that it is the libcuda.so.1 that dlopen finds even on a machine with a real one.
+target_link_libraries(cuvet_tests PRIVATE cuvet::runtime fake_driver -Wl,--disable-new-dtags)
+
+add_executable(cuvet_gpu_tests gpu/runtime_gpu_test.cpp)
+target_link_libraries(cuvet_gpu_tests PRIVATE cuvet::runtime GTest::gtest_main)
+target_compile_definitions(cuvet_gpu_tests PRIVATE CUVET_TEST_DATA="tests/data")
+target_compile_options(cuvet_gpu_tests PRIVATE -O0)

@@ -65,4 +65,10 @@ std::string demangle(const std::string& symbol) {
   return name.empty() ? symbol : name;
 }
 
+bool is_function_named(const std::string& symbol, std::string_view name) {
+  const std::string text = symbol == name ? symbol : demangle(symbol);
+  const std::string_view bare = std::string_view(text).substr(text.starts_with("void ") ? 5 : 0);
+  return text == name || bare == name || (bare.starts_with(name) && bare[name.size()] == '(');
+}
+
 }  // namespace cuvet

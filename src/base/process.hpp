@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,6 +28,9 @@ ChildResult run_forked(const std::function<void(int fd)>& work, Timeout timeout)
 // Runs a program with no shell and no input. Its stdout and stderr come back together.
 ChildResult run_program(const std::vector<std::string>& command, Timeout timeout);
 
+using Environment = std::map<std::string, std::string, std::less<>>;
+
+Environment current_environment();
 std::optional<std::string> environment_variable(const char* name);
 // Every executable called `name` on PATH, in PATH's order.
 std::vector<std::string> programs_on_path(const std::string& name);

@@ -46,5 +46,7 @@ std::string printable(std::string_view text);
 std::string shell_word(std::string_view text);
 // The C++ name behind a symbol, or the symbol itself.
 std::string demangle(const std::string& symbol);
+// Whether `name` is the symbol, or its C++ name with or without parameters: "ns::fill<float>".
+bool is_function_named(const std::string& symbol, std::string_view name);
 
 }  // namespace cuvet

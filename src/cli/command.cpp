@@ -21,6 +21,7 @@ const std::vector<Command>& commands() {
   static const std::vector<Command> all{
       check_command(),
       inspect_command(),
+      limits_command(),
   };
   return all;
 }

@@ -41,10 +41,21 @@ struct Command {
 const std::vector<Command>& commands();
 Command check_command();
 Command inspect_command();
+Command limits_command();
 
 // A page that is coloured if stdout is a terminal and NO_COLOR is not set.
 Page new_page();
 void print(std::string_view text);
 inline void print(const Page& page) { print(page.text()); }
+
+// Prints `result` as JSON or as text, whichever was asked for.
+template <typename Result>
+void print_report(const Arguments& args, const Result& result, void (*write)(Page&, const Result&),
+                  std::string (*json)(const Result&)) {
+  if (args.json()) return print(json(result));
+  Page page = new_page();
+  write(page, result);
+  print(page);
+}
 
 }  // namespace cuvet

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 #include "compat/fit.hpp"
 
 namespace cuvet {
@@ -179,15 +180,35 @@ Load predict_load(const Module& module, const Target& target) {
                  forced ? reason::kJitForced : reason::kNoImage);
 }
 
-std::vector<Attempt> explain_load(const Module& module, const Target& target, const Load& load) {
-  std::vector<Attempt> attempts;
-  for (size_t i = 0; i < module.images.size(); ++i) {
+std::vector<std::string> attempt_lines(const Module& module, const Target& target,
+                                       const Load& load) {
+  struct Line {
+    ImageKind kind;
+    std::vector<std::string> images;
+    std::string fate;
+  };
+  std::vector<Line> merged;
+  for (size_t i = 0; i < module.images.size() && merged.size() < 100; ++i) {
     const Image& image = module.images[i];
-    attempts.push_back({image.label(), i == load.image
-                                           ? fate_of_choice(module, i, target, load)
-                                           : why_passed_over(module, image, target, load)});
+    std::string fate = i == load.image ? fate_of_choice(module, i, target, load)
+                                       : why_passed_over(module, image, target, load);
+    const auto same = std::ranges::find_if(
+        merged, [&](const Line& line) { return line.kind == image.kind && line.fate == fate; });
+    if (same == merged.end()) {
+      merged.push_back({image.kind, {image.label()}, std::move(fate)});
+    } else {
+      same->images.push_back(image.target());
+    }
   }
-  return attempts;
+  size_t width = 0;
+  for (const Line& line : merged) width = std::max(width, join_some(line.images, 12).size());
+  std::vector<std::string> lines;
+  lines.reserve(merged.size());
+  for (const Line& line : merged) {
+    lines.push_back(
+        format("{:<{}}   {}", join_some(line.images, 12), std::min<size_t>(width, 60), line.fate));
+  }
+  return lines;
 }
 
 Basis basis_of(const Load& load, const Target& target) {

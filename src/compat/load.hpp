@@ -31,12 +31,9 @@ std::vector<size_t> fitting_images(const Module& module, const Target& target);
 // The oldest toolkit that can have written this cubin.
 std::optional<Version> least_toolkit(const Image& cubin);
 
-// Why each image was picked or passed over.
-struct Attempt {
-  std::string image;  // "PTX compute_75"
-  std::string outcome;
-};
-std::vector<Attempt> explain_load(const Module& module, const Target& target, const Load& load);
+// Why each image was picked or passed over, with images of one fate on one line.
+std::vector<std::string> attempt_lines(const Module& module, const Target& target,
+                                       const Load& load);
 Basis basis_of(const Load& load, const Target& target);
 
 // "error 209 (cudaErrorNoKernelImageForDevice): no kernel image is available ..."

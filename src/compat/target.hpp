@@ -1,14 +1,13 @@
 #pragma once
 
-#include <map>
 #include <string>
+
+#include "base/process.hpp"
 
 #include "compat/driver_version.hpp"
 #include "compat/gpu.hpp"
 
 namespace cuvet {
-
-using Environment = std::map<std::string, std::string, std::less<>>;
 
 struct JitSettings {
   bool force = false;    // CUDA_FORCE_PTX_JIT

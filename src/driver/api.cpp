@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <array>
+
 #include "base/format.hpp"
 
 namespace cuvet {
@@ -9,11 +11,17 @@ namespace cuvet {
 DriverApi open_driver() {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw DriverUnavailable(dlerror());
-  const auto bind = [&]<typename Function>(Function*& slot, const char* name) {
-    slot = reinterpret_cast<Function*>(dlsym(library, name));
-    if (slot == nullptr) throw DriverUnavailable(format("libcuda.so.1 lacks {}", name));
-  };
   DriverApi api;
+  const auto find = [&]<typename Function>(Function*& slot, const char* name) {
+    slot = reinterpret_cast<Function*>(dlsym(library, name));
+    return slot != nullptr;
+  };
+  const auto bind = [&](auto& slot, const char* name) {
+    if (!find(slot, name)) throw DriverUnavailable(format("libcuda.so.1 lacks {}", name));
+  };
+  const auto want = [&](auto& slot, const char* name) {
+    if (!find(slot, name)) api.missing = name;
+  };
   CuResult (*get_version)(int*) = nullptr;
   bind(get_version, "cuDriverGetVersion");
   get_version(&api.version);
@@ -25,7 +33,46 @@ DriverApi open_driver() {
   bind(api.device_name, "cuDeviceGetName");
   bind(api.device_attribute, "cuDeviceGetAttribute");
   bind(api.device_memory, "cuDeviceTotalMem_v2");
+  want(api.primary_context_retain, "cuDevicePrimaryCtxRetain");
+  if (!find(api.primary_context_release, "cuDevicePrimaryCtxRelease_v2"))
+    want(api.primary_context_release, "cuDevicePrimaryCtxRelease");
+  want(api.context_get_current, "cuCtxGetCurrent");
+  want(api.context_set_current, "cuCtxSetCurrent");
+  want(api.context_synchronize, "cuCtxSynchronize");
+  want(api.module_load, "cuModuleLoadDataEx");
+  want(api.module_unload, "cuModuleUnload");
+  want(api.module_get_function, "cuModuleGetFunction");
+  want(api.function_attribute, "cuFuncGetAttribute");
+  want(api.function_set_attribute, "cuFuncSetAttribute");
+  find(api.function_parameter, "cuFuncGetParamInfo");
+  want(api.best_block_size, "cuOccupancyMaxPotentialBlockSize");
+  want(api.launch, "cuLaunchKernel");
+  want(api.launch_cooperative, "cuLaunchCooperativeKernel");
+  want(api.stream_create, "cuStreamCreate");
+  want(api.stream_destroy, "cuStreamDestroy_v2");
+  want(api.stream_synchronize, "cuStreamSynchronize");
+  want(api.memory_allocate, "cuMemAlloc_v2");
+  want(api.memory_free, "cuMemFree_v2");
+  want(api.memory_info, "cuMemGetInfo_v2");
+  want(api.memory_set, "cuMemsetD8_v2");
+  want(api.copy_to_device, "cuMemcpyHtoD_v2");
+  want(api.copy_to_host, "cuMemcpyDtoH_v2");
   return api;
+}
+
+DriverLoad load_with_log(const DriverApi& api, const void* image) {
+  constexpr size_t kLogBytes = 16384;
+  std::string info(kLogBytes, '\0');
+  std::string errors(kLogBytes, '\0');
+  // CU_JIT_INFO_LOG_BUFFER and CU_JIT_ERROR_LOG_BUFFER, each followed by its size.
+  std::array options{3, 4, 5, 6};
+  void* size = reinterpret_cast<void*>(kLogBytes - 1);
+  std::array<void*, 4> values{info.data(), size, errors.data(), size};
+  DriverLoad load;
+  load.result = api.module_load(&load.module, image, options.size(), options.data(), values.data());
+  load.log = std::string(errors.c_str()) +
+             info.c_str();  // NOLINT(readability-redundant-string-cstr): up to the NUL
+  return load;
 }
 
 }  // namespace cuvet

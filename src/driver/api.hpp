@@ -11,11 +11,12 @@ namespace cuvet {
 
 using CuResult = int;
 
-// Entry points are looked up under their versioned names, since the plain ones keep the 32-bit
-// signatures of CUDA 2.
+// Handles and device addresses are all `void*`. Entry points are looked up under their versioned
+// names, since the plain ones keep the 32-bit signatures of CUDA 2.
 struct DriverApi {
-  std::string path;  // of the library that the loader found
-  int version = 0;   // 13000
+  std::string path;     // of the library that the loader found
+  int version = 0;      // 13000
+  std::string missing;  // an entry point that it lacks, other than those that describe devices
 
   CuResult (*init)(unsigned flags) = nullptr;
   CuResult (*device_count)(int* count) = nullptr;
@@ -23,12 +24,64 @@ struct DriverApi {
   CuResult (*device_name)(char* name, int length, int device) = nullptr;
   CuResult (*device_attribute)(int* value, int attribute, int device) = nullptr;
   CuResult (*device_memory)(size_t* bytes, int device) = nullptr;
+
+  CuResult (*primary_context_retain)(void** context, int device) = nullptr;
+  CuResult (*primary_context_release)(int device) = nullptr;
+  CuResult (*context_get_current)(void** context) = nullptr;
+  CuResult (*context_set_current)(void* context) = nullptr;
+  CuResult (*context_synchronize)() = nullptr;
+
+  CuResult (*module_load)(void** module, const void* image, unsigned count, int* options,
+                          void** values) = nullptr;
+  CuResult (*module_unload)(void* module) = nullptr;
+  CuResult (*module_get_function)(void** function, void* module, const char* name) = nullptr;
+  CuResult (*function_attribute)(int* value, int attribute, void* function) = nullptr;
+  CuResult (*function_set_attribute)(void* function, int attribute, int value) = nullptr;
+  // Null before CUDA 12.4.
+  CuResult (*function_parameter)(void* function, size_t index, size_t* offset,
+                                 size_t* size) = nullptr;
+  CuResult (*best_block_size)(int* blocks, int* threads, void* function, void* shared_for_block,
+                              size_t shared, int most) = nullptr;
+  CuResult (*launch)(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                     void* stream, void** arguments, void** extra) = nullptr;
+  CuResult (*launch_cooperative)(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                 unsigned block_x, unsigned block_y, unsigned block_z,
+                                 unsigned shared, void* stream, void** arguments) = nullptr;
+
+  CuResult (*stream_create)(void** stream, unsigned flags) = nullptr;
+  CuResult (*stream_destroy)(void* stream) = nullptr;
+  CuResult (*stream_synchronize)(void* stream) = nullptr;
+  CuResult (*memory_allocate)(void** address, size_t bytes) = nullptr;
+  CuResult (*memory_free)(void* address) = nullptr;
+  CuResult (*memory_info)(size_t* free, size_t* total) = nullptr;
+  CuResult (*memory_set)(void* address, unsigned char value, size_t bytes) = nullptr;
+  CuResult (*copy_to_device)(void* address, const void* source, size_t bytes) = nullptr;
+  CuResult (*copy_to_host)(void* destination, void* address, size_t bytes) = nullptr;
 };
 
 namespace device_attribute {
+constexpr int kThreadsPerBlock = 1;
+constexpr int kBlockX = 2;  // y and z follow
+constexpr int kGridX = 5;   // y and z follow
+constexpr int kSharedPerBlock = 8;
+constexpr int kWarpSize = 10;
+constexpr int kRegistersPerBlock = 12;
+constexpr int kMultiprocessors = 16;
+constexpr int kUnifiedAddressing = 41;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
+constexpr int kSharedPerBlockOptIn = 97;
 }  // namespace device_attribute
+
+namespace function_attribute {
+constexpr int kMaxThreads = 0;
+constexpr int kStaticShared = 1;
+constexpr int kRegisters = 4;
+constexpr int kVirtualArch = 5;  // CU_FUNC_ATTRIBUTE_PTX_VERSION, which is no PTX version
+constexpr int kRealArch = 6;
+constexpr int kMaxDynamicShared = 8;
+}  // namespace function_attribute
 
 class DriverUnavailable : public Error {
  public:
@@ -37,5 +90,14 @@ class DriverUnavailable : public Error {
 
 // Opens libcuda.so.1 as any CUDA program would. It is never closed. Throws DriverUnavailable.
 DriverApi open_driver();
+
+struct DriverLoad {
+  CuResult result = 0;
+  void* module = nullptr;
+  std::string log;  // the JIT's errors and warnings
+};
+
+// Loads a fat binary, a cubin or NUL-terminated PTX into the current context.
+DriverLoad load_with_log(const DriverApi& api, const void* image);
 
 }  // namespace cuvet

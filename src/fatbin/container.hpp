@@ -58,6 +58,11 @@ struct Container {
 // Reads the headers of the container that starts `bytes`, and no payload.
 Container read_container(Bytes bytes);
 
+// An entry like the one that `old_header` starts, with this payload stored in this way.
+std::string write_entry(std::string_view old_header, std::string_view payload,
+                        Compression compression);
+std::string write_container(const std::vector<std::string_view>& entries);
+
 // The ptxas options that a PTX entry carries for the JIT.
 std::string_view entry_options(Bytes file, const Image& image);
 

@@ -175,7 +175,11 @@ std::vector<Kernel> Cubin::kernels() const {
       const auto found = by_name.find(section.name.substr(prefix.size()));
       return found == by_name.end() ? nullptr : &kernels[found->second];
     };
-    if (Kernel* kernel = owner(".nv.shared.")) kernel->shared_bytes = section.sh_size;
+    if (Kernel* kernel = owner(".nv.shared.")) {
+      const bool reserves = header_.arch.cc.major >= 9 && elf_.header().e_type != ET_REL;
+      kernel->shared_bytes = section.sh_size;
+      kernel->reserved_shared_bytes = reserves ? std::min<uint64_t>(section.sh_size, 1024) : 0;
+    }
     if (Kernel* kernel = owner(".nv.local.")) kernel->local_bytes = section.sh_size;
     if (section.sh_type != kInfoSectionType) continue;
     if (Kernel* kernel = owner(".nv.info.")) read_kernel_records(elf_.contents(section), *kernel);

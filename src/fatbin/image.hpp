@@ -20,7 +20,8 @@ using Extent = std::array<uint32_t, 3>;
 struct Kernel {
   std::string name;  // mangled
   std::optional<uint32_t> registers;
-  std::optional<uint64_t> shared_bytes;  // static; see Cubin::reserved_shared_bytes
+  std::optional<uint64_t> shared_bytes;  // static, as cuobjdump reports it
+  uint64_t reserved_shared_bytes = 0;    // the part of that which is the driver's
   std::optional<uint32_t> stack_bytes;
   uint64_t local_bytes = 0;
   uint64_t code_bytes = 0;
@@ -29,7 +30,11 @@ struct Kernel {
   std::optional<Extent> required_threads;
   std::optional<Extent> cluster;
   bool needs_cluster = false;
-  bool only_traps = false;  // known for PTX only
+  // Known for PTX only.
+  bool only_traps = false;
+  std::optional<std::vector<uint32_t>> parameter_sizes;
+
+  uint64_t own_shared_bytes() const { return shared_bytes.value_or(0) - reserved_shared_bytes; }
 };
 
 // One cubin, PTX or LTO IR.

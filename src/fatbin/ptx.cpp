@@ -99,19 +99,14 @@ PtxFunction read_function(PtxLexer& lexer, std::string_view text, bool is_kernel
 
 }  // namespace
 
-std::vector<uint32_t> PtxFunction::parameter_sizes() const {
-  std::vector<uint32_t> sizes;
-  for (const auto& layout : parameter_layouts(parameters.value_or("")))
-    sizes.push_back(layout.size);
-  return sizes;
-}
-
 Kernel PtxFunction::kernel() const {
   Kernel kernel;
   kernel.name = name;
   kernel.code_bytes = body.value_or("").size();
   kernel.only_traps = body_only_traps(body.value_or(""));
+  kernel.parameter_sizes.emplace();
   for (const auto& layout : parameter_layouts(parameters.value_or(""))) {
+    kernel.parameter_sizes->push_back(layout.size);
     kernel.parameter_bytes =
         static_cast<uint32_t>(align_up(kernel.parameter_bytes, layout.alignment)) + layout.size;
   }
@@ -141,13 +136,18 @@ std::optional<PtxHeader> read_ptx_header(std::string_view text) {
   const auto isa = Version::parse(lexer.next());
   if (!isa || lexer.next() != ".target") return std::nullopt;
   std::optional<Arch> arch = Arch::parse(lexer.next());
-  std::string_view token = lexer.next();
-  for (; token == ","; token = lexer.next()) {  // "sm_70, debug", in either order
+  while (lexer.peek() == ",") {  // "sm_70, debug", in either order
+    lexer.next();
     const auto other = Arch::parse(lexer.next());
     if (!arch) arch = other;
   }
   if (!arch) return std::nullopt;
-  return PtxHeader{*isa, *arch, token != ".address_size" || lexer.next() != "32"};
+  bool is_64bit = true;
+  if (lexer.peek() == ".address_size") {
+    lexer.next();
+    is_64bit = lexer.next() != "32";
+  }
+  return PtxHeader{*isa, *arch, is_64bit, lexer.position()};
 }
 
 Ptx read_ptx(std::string_view text) {

@@ -12,6 +12,7 @@ struct PtxHeader {
   Version isa;
   Arch arch;
   bool is_64bit = true;  // false only where the text says `.address_size 32`
+  size_t end = 0;        // where it ends in the text
 };
 
 // A kernel or device function, or the declaration of one. All of it views the PTX text.
@@ -22,8 +23,6 @@ struct PtxFunction {
   std::string_view directives;                 // between those and the body
   std::optional<std::string_view> body;        // inside the braces
 
-  // The size of each parameter.
-  std::vector<uint32_t> parameter_sizes() const;
   Kernel kernel() const;
 };
 

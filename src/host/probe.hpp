@@ -40,7 +40,4 @@ struct DriverProbe {
 // limit is CUVET_DRIVER_TIMEOUT seconds, or 30.
 DriverProbe probe_driver();
 
-// This process's environment.
-Environment current_environment();
-
 }  // namespace cuvet

@@ -1,6 +1,7 @@
 #include "host/targets.hpp"
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "host/probe.hpp"
 #include "judge/judge.hpp"
 

@@ -9,6 +9,7 @@ CheckResult run_check(const std::vector<std::string>& paths, const ChosenTargets
                       const CheckOptions& options) {
   const ScanOptions scan_options{[&](FileInventory& file, Bytes bytes) {
                                    gather_evidence(file, bytes, chosen.targets, options.strict);
+                                   if (options.on_binary) options.on_binary(file, bytes);
                                  },
                                  options.on_progress};
   const auto inventory = std::make_shared<Inventory>(scan(paths, scan_options));

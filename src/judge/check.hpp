@@ -22,6 +22,8 @@ struct CheckOptions {
   bool strict = false;
   bool follow_libraries = false;
   std::function<void(const std::string&)> on_progress;
+  // Reads more of each binary than a verdict needs.
+  std::function<void(FileInventory&, Bytes)> on_binary;
 };
 
 // Scans, follows libraries and judges: all of `cuvet check` but its report.

@@ -194,37 +194,6 @@ class Explainer {
 
 }  // namespace
 
-std::vector<std::string> attempt_lines(const Module& module, const Target& target,
-                                       const Load& load) {
-  struct Line {
-    ImageKind kind;
-    std::vector<std::string> images;
-    std::string outcome;
-  };
-  std::vector<Line> merged;
-  const std::vector<Attempt> attempts = explain_load(module, target, load);
-  for (size_t i = 0; i < attempts.size(); ++i) {
-    const Image& image = module.images[i];
-    const auto same = std::ranges::find_if(merged, [&](const Line& line) {
-      return line.kind == image.kind && line.outcome == attempts[i].outcome;
-    });
-    if (same == merged.end()) {
-      merged.push_back({image.kind, {attempts[i].image}, attempts[i].outcome});
-    } else {
-      same->images.push_back(image.target());
-    }
-  }
-  size_t width = 0;
-  for (const Line& line : merged) width = std::max(width, join_some(line.images, 12).size());
-  std::vector<std::string> lines;
-  lines.reserve(merged.size());
-  for (const Line& line : merged) {
-    lines.push_back(format("{:<{}}   {}", join_some(line.images, 12), std::min<size_t>(width, 60),
-                           line.outcome));
-  }
-  return lines;
-}
-
 std::vector<Finding> module_findings(const FileInventory& file, const Target& target,
                                      const ModulesOutcome& outcome) {
   return Explainer(file, target, outcome).run();

@@ -13,10 +13,10 @@ Style style_of(Verdict verdict);
 Style style_of(Severity severity);
 
 struct Span {
-  Span(std::string content, Style look = Style::plain)
-      : text(std::move(content)), style(look) {}  // NOLINT(google-explicit-constructor)
-  Span(const char* content, Style look = Style::plain)
-      : text(content), style(look) {}  // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor): rows are written as lists of strings
+  Span(std::string content, Style look = Style::plain) : text(std::move(content)), style(look) {}
+  Span(const char* content, Style look = Style::plain) : text(content), style(look) {}
+  // NOLINTEND(google-explicit-constructor)
 
   std::string text;
   Style style;

@@ -1,0 +1,15 @@
+# Defines cuvet_dep::NAME for each C library, static where CUVET_STATIC asks for that and one exists.
+# The installed package uses this file too.
+set(CUVET_CODECS archive deflate zstd lz4 lzma bz2 z)
+foreach(codec IN LISTS CUVET_CODECS)
+  if(CUVET_STATIC)
+    find_library(CUVET_${codec}_LIBRARY lib${codec}.a HINTS ${CUVET_CODEC_HINT})
+  endif()
+  find_library(CUVET_${codec}_LIBRARY ${codec} REQUIRED)
+  add_library(cuvet_dep::${codec} UNKNOWN IMPORTED)
+  set_target_properties(cuvet_dep::${codec} PROPERTIES IMPORTED_LOCATION ${CUVET_${codec}_LIBRARY}
+    # Debian's static libraries go into a shared one only if their symbols stay private to it.
+    INTERFACE_LINK_OPTIONS -Wl,--exclude-libs=lib${codec}.a)
+endforeach()
+# Only the tar reader and four filters are used, so a static libarchive needs no more than these.
+target_link_libraries(cuvet_dep::archive INTERFACE cuvet_dep::z cuvet_dep::bz2 cuvet_dep::lzma cuvet_dep::zstd)

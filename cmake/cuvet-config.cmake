@@ -1,0 +1,8 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+if(NOT TARGET cuvet::runtime)
+  set(CUVET_STATIC ON)
+  set(CUVET_CODEC_HINT ${CMAKE_CURRENT_LIST_DIR}/../../cuvet)
+  include(${CMAKE_CURRENT_LIST_DIR}/codecs.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/cuvet-targets.cmake)
+endif()

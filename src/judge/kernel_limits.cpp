@@ -1,0 +1,113 @@
+#include "judge/kernel_limits.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "judge/modules.hpp"
+#include "scan/details.hpp"
+
+namespace cuvet {
+namespace {
+
+// Of every module that can load, including those that host code loads on demand.
+template <typename File>
+auto chosen_images(File& file, const Target& target) {
+  std::vector<decltype(&file.modules[0].images[0])> images;
+  const ModulesOutcome outcome = judge_modules(file, target, false);
+  for (size_t i = 0; i < file.sets.size(); ++i) {
+    const Load& load = outcome.loads[i];
+    const bool decides = std::ranges::count(outcome.deciding, i, &DecidingSet::index) > 0;
+    if (!load.loads() || !load.image ||
+        (!decides && file.first_of(file.sets[i]).role != Role::on_demand))
+      continue;
+    for (const size_t member : file.sets[i].members)
+      images.push_back(&file.modules[member].images[*load.image]);
+  }
+  return images;
+}
+
+std::vector<std::string> left_to_jit(const KernelLimits& each, const LaunchQuestion& question,
+                                     const Architecture& gpu) {
+  std::vector<std::string> open;
+  if (each.image->kind != ImageKind::ptx) return open;
+  // The JIT keeps to launch bounds, and a small block fits whatever it does.
+  const bool bounded = each.kernel->max_threads || each.kernel->required_threads;
+  const uint64_t threads = question.block
+                               ? uint64_t{question.block->x} * question.block->y * question.block->z
+                               : UINT64_MAX;
+  const uint32_t safe = threads_for_registers(255, gpu);
+  if (!bounded && threads > safe && question.block) {
+    open.push_back(format("registers: this block fits if it uses at most {} a thread",
+                          registers_for_threads(threads, gpu)));
+  } else if (!bounded && !question.has_launch()) {
+    open.push_back(format("registers, which may hold a block to as few as {} threads", safe));
+  }
+  const uint64_t sure = gpu.optin_shared_bytes - gpu.static_shared_bytes;
+  if (question.has_launch() ? question.shared_bytes > sure : true)
+    open.emplace_back("static shared memory, which leaves less for dynamic");
+  return open;
+}
+
+void keep_named(std::vector<KernelLimits>& kernels, const std::string& name) {
+  const auto exact = [&](const KernelLimits& each) {
+    return is_function_named(each.kernel->name, name);
+  };
+  const bool any_exact = std::ranges::any_of(kernels, exact);
+  std::erase_if(kernels, [&](const KernelLimits& each) {
+    return any_exact
+               ? !exact(each)
+               : !contains(each.kernel->name, name) && !contains(demangle(each.kernel->name), name);
+  });
+}
+
+}  // namespace
+
+const char* KernelLimits::launch_verdict() const {
+  return !violations.empty() ? "over" : left_to_jit.empty() ? "fits" : "depends-on-jit";
+}
+
+bool LimitsResult::over() const {
+  return std::ranges::any_of(kernels,
+                             [](const KernelLimits& each) { return !each.violations.empty(); });
+}
+
+LimitsResult find_limits(const std::string& path, const Target& target,
+                         const LaunchQuestion& question,
+                         std::function<void(const std::string&)> on_progress) {
+  const Architecture* gpu = find_architecture(target.cc());
+  if (gpu == nullptr)
+    throw Error(format("the limits of {} are not in cuvet's tables", target.cc().sm()));
+  const auto read_chosen = [&](FileInventory& file, Bytes bytes) {
+    read_images(bytes, chosen_images(file, target));
+  };
+  LimitsResult result{run_check({path}, {{target}},
+                                {.on_progress = std::move(on_progress), .on_binary = read_chosen}),
+                      question};
+  for (const FileInventory& file : result.check.inventory->files) {
+    if (file.problem) continue;
+    for (const Image* image : chosen_images(file, target)) {
+      const Capability virtual_arch = image->virtual_arch.value_or(image->arch.cc);
+      for (const Kernel& kernel : image->kernels) {
+        result.kernels.push_back(
+            {&file, image, &kernel, virtual_arch, launch_limits(kernel, virtual_arch, *gpu)});
+      }
+    }
+  }
+  if (!question.kernel.empty()) keep_named(result.kernels, question.kernel);
+  if (!question.kernel.empty() && result.kernels.empty() && runs(result.check.verdict())) {
+    throw UsageError(
+        format("{} has no kernel named '{}' for {}", path, question.kernel, target.cc().sm()));
+  }
+  for (KernelLimits& each : result.kernels) {
+    const LaunchLimits& limits = each.limits;
+    each.violations =
+        launch_violations(limits, question.grid.value_or(limits.cluster.value_or(Dim3())),
+                          question.block.value_or(limits.required_block.value_or(Dim3())),
+                          question.shared_bytes.value_or(0));
+    each.left_to_jit = left_to_jit(each, question, *gpu);
+  }
+  return result;
+}
+
+}  // namespace cuvet

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "cuvet/limits.hpp"
+
+// What the fake driver was asked to do.
+struct FakeLaunch {
+  cuvet::Dim3 grid;
+  std::vector<std::string> arguments;  // the bytes of each
+};
+
+std::vector<FakeLaunch> take_fake_launches();
+// Contexts, modules, streams and allocations that have not been released.
+int fake_live_handles();

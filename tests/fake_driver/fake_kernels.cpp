@@ -1,0 +1,184 @@
+// The fake driver's contexts, modules, memory and launches. A launch is recorded, never run.
+// The name of a module's first kernel can make it misbehave: `refused` fails to compile, `crash`
+// kills the process and `hang` never returns. `heavy` uses 162 registers.
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+#include <utility>
+
+#include "base/process.hpp"
+#include "compat/launch.hpp"
+#include "compat/load.hpp"
+#include "fake_driver.hpp"
+#include "fatbin/container.hpp"
+#include "fatbin/cubin.hpp"
+#include "fatbin/payload.hpp"
+
+extern "C" int cuDriverGetVersion(int* version);
+
+namespace {
+
+using namespace cuvet;
+
+struct FakeFunction {
+  Kernel kernel;
+  Capability arch;
+  uint64_t shared_allowed = 49152;
+};
+using FakeModule = std::vector<FakeFunction>;
+
+std::atomic<int> live_handles{0};
+std::mutex launches_mutex;
+std::vector<FakeLaunch> launches;
+thread_local void* current_context = nullptr;
+constexpr int kInvalidContext = 201;
+
+// The driver is given no size, so it trusts the headers.
+Bytes bytes_at(const void* image) {
+  const auto* start = static_cast<const char*>(image);
+  if (Bytes({start, 4}).starts_with(kContainerMagic))
+    return Bytes({start, 16 + Bytes({start, 16}).u64(8)});
+  if (!Bytes({start, 4}).starts_with(kElfMagic)) return Bytes(start);
+  const auto header = Bytes({start, 64}).read<Elf64_Ehdr>(0);
+  return Bytes({start, std::max(header.e_shoff + 64UL * header.e_shnum,
+                                header.e_phoff + 56UL * header.e_phnum)});
+}
+
+// One file in CUDA_CACHE_PATH for each module, as long as they fit in CUDA_CACHE_MAXSIZE.
+int compile(Bytes module, const Image& image) {
+  const auto folder = environment_variable("CUDA_CACHE_PATH");
+  const std::string entry = folder.value_or("/nowhere") + "/" +
+                            std::to_string(std::hash<std::string_view>()(module.text()));
+  if (std::filesystem::exists(entry)) return 0;
+  if (environment_variable("CUDA_DISABLE_PTX_JIT") == "1") return cuda_error::kJitDisabled;
+  const std::string name = image.kernels.empty() ? "" : image.kernels[0].name;
+  if (name == "refused") return cuda_error::kInvalidPtx;
+  if (name == "crash") std::raise(SIGKILL);
+  while (name == "hang" && environment_variable("FAKE_HANG") != "0") pause();
+  std::error_code error;
+  uint64_t used = image.expanded_bytes;
+  if (folder) std::filesystem::create_directories(*folder, error);
+  for (const auto& file : std::filesystem::directory_iterator(folder.value_or("/nowhere"), error))
+    used += file.file_size(error);
+  if (folder &&
+      used <= std::stoull(environment_variable("CUDA_CACHE_MAXSIZE").value_or("1000000000"))) {
+    std::ofstream(entry) << std::string(image.expanded_bytes, 'x');
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::vector<FakeLaunch> take_fake_launches() {
+  const std::lock_guard lock(launches_mutex);
+  return std::exchange(launches, {});
+}
+
+int fake_live_handles() { return live_handles; }
+
+extern "C" {
+
+int cuDevicePrimaryCtxRetain(void** context, int device) {
+  static std::array<char, 16> contexts;
+  *context = &contexts.at(device);
+  return ++live_handles, 0;
+}
+int cuDevicePrimaryCtxRelease_v2(int /*device*/) { return --live_handles, 0; }
+int cuCtxGetCurrent(void** context) { return *context = current_context, 0; }
+int cuCtxSetCurrent(void* context) { return current_context = context, 0; }
+int cuCtxSynchronize() { return 0; }
+int cuStreamCreate(void** stream, unsigned /*flags*/) {
+  return *stream = &launches, ++live_handles, 0;
+}
+int cuStreamDestroy_v2(void* /*stream*/) { return --live_handles, 0; }
+int cuStreamSynchronize(void* /*stream*/) { return 0; }
+int cuMemAlloc_v2(void** address, size_t bytes) {
+  return *address = std::malloc(bytes), ++live_handles, 0;
+}
+int cuMemFree_v2(void* address) { return std::free(address), --live_handles, 0; }
+int cuMemGetInfo_v2(size_t* free, size_t* total) { return *free = *total = size_t{80} << 30U, 0; }
+int cuMemsetD8_v2(void* address, unsigned char value, size_t bytes) {
+  return std::memset(address, value, bytes), 0;
+}
+int cuMemcpyHtoD_v2(void* to, const void* from, size_t bytes) {
+  return std::memcpy(to, from, bytes), 0;
+}
+int cuMemcpyDtoH_v2(void* to, const void* from, size_t bytes) {
+  return std::memcpy(to, from, bytes), 0;
+}
+
+int cuModuleLoadDataEx(void** handle, const void* data, unsigned count, const int* options,
+                       void** values) {
+  if (current_context == nullptr) return kInvalidContext;
+  int version = 0;
+  cuDriverGetVersion(&version);
+  const Bytes bytes = bytes_at(data);
+  Module module = read_module(bytes);
+  const Load load = predict_load(
+      module, {Gpu::of({9, 0}), DriverInfo::of_cuda(Version::from_cuda_number(version))});
+  int error = load.error;
+  if (error == 0) read_details(bytes, module.images[load.image.value()]);
+  if (load.status == LoadStatus::jit) error = compile(bytes, module.images[load.image.value()]);
+  for (unsigned i = 0; error != 0 && i < count; ++i) {
+    if (options[i] == 5) std::memcpy(values[i], "ptxas fatal: fake", 18);
+  }
+  if (error != 0) return error;
+  const Image& image = module.images[load.image.value()];
+  auto* loaded = new FakeModule();
+  for (const Kernel& kernel : image.kernels)
+    loaded->push_back({kernel, image.virtual_arch.value_or(image.arch.cc)});
+  *handle = loaded;
+  return ++live_handles, 0;
+}
+
+int cuModuleUnload(FakeModule* module) { return delete module, --live_handles, 0; }
+
+int cuModuleGetFunction(FakeFunction** function, FakeModule* module, const char* name) {
+  for (FakeFunction& each : *module) {
+    if (each.kernel.name == name) return *function = &each, 0;
+  }
+  return cuda_error::kNotFound;
+}
+
+int cuFuncGetAttribute(int* value, int attribute, const FakeFunction* function) {
+  const std::array values{
+      1024, 0, 0, 0, function->kernel.name == "heavy" ? 162 : 32, function->arch.number(), 90};
+  return *value = values.at(attribute), 0;
+}
+
+int cuFuncSetAttribute(FakeFunction* function, int /*attribute*/, int value) {
+  return function->shared_allowed = value, 0;
+}
+
+int cuOccupancyMaxPotentialBlockSize(int* blocks, int* threads, void* /*function*/,
+                                     void* /*shared_for*/, size_t /*shared*/, int /*most*/) {
+  return *blocks = 1, *threads = 256, 0;
+}
+
+int cuLaunchKernel(const FakeFunction* function, unsigned x, unsigned y, unsigned z,
+                   unsigned /*block_x*/, unsigned /*block_y*/, unsigned /*block_z*/,
+                   unsigned shared, void* /*stream*/, void** arguments, void** /*extra*/) {
+  if (current_context == nullptr) return kInvalidContext;
+  if (x > find_architecture(function->arch)->grid[0] || y > 65535 || z > 65535 ||
+      shared > function->shared_allowed)
+    return 1;
+  FakeLaunch launch{{x, y, z}, {}};
+  for (const uint32_t size : function->kernel.parameter_sizes.value_or(std::vector<uint32_t>())) {
+    launch.arguments.emplace_back(static_cast<const char*>(*arguments++), size);
+  }
+  const std::lock_guard lock(launches_mutex);
+  launches.push_back(std::move(launch));
+  return 0;
+}
+
+int cuLaunchCooperativeKernel(const FakeFunction* function, unsigned x, unsigned y, unsigned z,
+                              unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                              void* stream, void** arguments) {
+  return cuLaunchKernel(function, x, y, z, block_x, block_y, block_z, shared, stream, arguments,
+                        nullptr);
+}
+
+}  // extern "C"

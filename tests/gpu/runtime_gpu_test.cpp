@@ -1,0 +1,143 @@
+// The runtime library on a real Hopper GPU. test_runtime.py builds the kernels and runs this.
+#include <algorithm>
+#include <cuvet/runtime.hpp>
+#include <random>
+#include <thread>
+
+#include "../unit/support.hpp"
+#include "base/csv.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "compat/load.hpp"
+#include "driver/api.hpp"
+
+namespace cuvet::runtime {
+namespace {
+
+std::string built(const char* name) { return environment_variable("KERNELS").value() + "/" + name; }
+
+TEST(Gpu, EveryRecordedFileLoadsAndLaunchesAsPredicted) {
+  const Device device;
+  device.make_current();
+  const DriverApi api = open_driver();
+  const Target target{Gpu::of(Capability::from_number(device.capability())),
+                      DriverInfo::of_cuda(Version::from_cuda_number(device.driver_version()))};
+  const std::string table = test_data("driver-truth/expected.csv");
+  int files = 0;
+  for (CsvRows row(table); row.next();) {
+    if (!row["env"].empty()) continue;
+    ++files;
+    SCOPED_TRACE(row["file"]);
+    const std::string bytes = test_data("driver-truth/cases/" + std::string(row["file"]));
+    const Buffer<uint32_t> out(device, 1);
+    const Load predicted = predict_load(read_module(Bytes(bytes)), target);
+    const DriverLoad raw = load_with_log(api, bytes.c_str());
+    // The one file whose fault is an instruction needs the whole of `check` to predict.
+    if (row["file"] != "bare-ptx-13-isa-3.1.ptx") {
+      EXPECT_EQ(raw.result, predicted.error);
+    }
+    try {
+      const Module module = Module::from_memory(device, bytes);
+      const Kernel probe = module.kernel("probe");
+      probe.launch({}, out);
+      EXPECT_EQ(out.download()[0], module.choice().image + 1);
+      EXPECT_TRUE(raw.result == 0 ? module.choice().image == predicted.image : raw.result == 222);
+      uint32_t* address = out.data();
+      std::array<void*, 1> arguments{&address};
+      const LaunchLimits& limits = probe.limits();
+      EXPECT_EQ(api.launch(probe.handle(), 100'000, 1, 1, 1, 1, 1, 0, nullptr, arguments.data(),
+                           nullptr) == 0,
+                limits.grid[0].value >= 100'000);
+      EXPECT_EQ(
+          api.launch(probe.handle(), 1, 1, 2, 1, 1, 1, 0, nullptr, arguments.data(), nullptr) == 0,
+          limits.grid[2].value >= 2);
+      device.synchronize();
+    } catch (const LoadError& error) {
+      EXPECT_EQ(error.code(), raw.result) << error.what();
+      EXPECT_TRUE(error.code() == 209 || !error.jit_log().empty());
+    }
+  }
+  EXPECT_EQ(files, 225);
+}
+
+// Each round takes one axis over its limit, and sometimes a second.
+void run_seeded_grids(const Device& device, const Module& module, unsigned seed, int rounds,
+                      bool cubin_only) {
+  std::mt19937 random(seed);
+  const Stream stream(device);
+  for (int round = 0; round < rounds; ++round) {
+    const char* name = cubin_only
+                           ? "own_offset"
+                           : std::array{"direct", "called", "by_pointer", "with_shared"}[round % 4];
+    const Kernel kernel = module.kernel(name);
+    std::array<uint32_t, 3> sizes{};
+    for (uint32_t& size : sizes) size = 1 + static_cast<uint32_t>(random() % 3);
+    const size_t first_axis = kernel.limits().grid[0].value > 65'535 ? 1 : 0;
+    sizes[first_axis + random() % (3 - first_axis)] =
+        round % 5 == 0 ? 65'536 : 65'536 + static_cast<uint32_t>(random() % 200'000);
+    const Dim3 grid{sizes[0], sizes[1], sizes[2]};
+    const uint32_t threads = 1 + static_cast<uint32_t>(random() % 70);
+    const Buffer<uint32_t> cells(device, size_t{grid.x} * grid.y * grid.z);
+    const Launch launch{grid, {threads}, round % 8 == 3 ? 100'000U : 1024U, stream.handle(), true};
+    cubin_only ? kernel.launch(launch, cells, grid, BlockOffset())
+               : kernel.launch(launch, cells, grid);
+    EXPECT_EQ(std::ranges::count(cells.download(), threads), cells.size())
+        << name << " " << grid.x << "," << grid.y << "," << grid.z;
+  }
+}
+
+TEST(Gpu, SeededOversizedGridsRunEachBlockOnceOnTwoStreams) {
+  const Device device;
+  for (const char* file : {"kernels.fatbin", "compute_20.ptx", "debug.fatbin"}) {
+    const Module module = Module::from_file(device, built(file));
+    std::thread other([&] { run_seeded_grids(device, module, 1, 40, false); });
+    run_seeded_grids(device, module, 2, 40, false);
+    other.join();
+  }
+  run_seeded_grids(device, Module::from_file(device, built("kernels.cubin")), 3, 20, true);
+}
+
+TEST(Gpu, AGridPastTwoBillionBlocks) {
+  const Device device;
+  const Buffer<uint32_t> cells(device, 4);
+  Module::from_file(device, built("kernels.fatbin"))
+      .kernel("last_blocks")
+      .launch({.grid = {0x80000001}, .oversized = true}, cells);
+  EXPECT_EQ(cells.download(),
+            (std::vector<uint32_t>{0x80000000, 0x7fffffff, 0x7ffffffe, 0x7ffffffd}));
+}
+
+TEST(Gpu, VariablesAreSharedAndGridWideKernelsRefused) {
+  const Device device;
+  const Launch tall{.grid = {2, 70'000}, .oversized = true};
+  EXPECT_THROW(Module::from_file(device, built("stateful.fatbin")).kernel("add_one").launch(tall),
+               LaunchError);
+  const Module module =
+      Module::from_file(device, built("stateful.fatbin"), {.oversized_grids = true});
+  const Buffer<uint32_t> total(device, 1);
+  module.kernel("add_one").launch({.grid = {5}});
+  module.kernel("add_one").launch(tall);
+  module.kernel("read_total").launch({}, total);
+  EXPECT_EQ(total.download()[0], 140'005U);
+  for (const char* name : {"grid_wide", "clustered"}) {
+    EXPECT_THROW(module.kernel(name).launch(tall), LaunchError) << name;
+    module.kernel(name).launch({.grid = {4}, .cooperative = name[0] == 'g'});
+  }
+  device.synchronize();
+}
+
+TEST(Gpu, TheSharedMemoryLimitIsExact) {
+  const Device device;
+  const Kernel kernel = Module::from_file(device, built("kernels.fatbin")).kernel("with_shared");
+  const Buffer<uint32_t> cell(device, 1);
+  const auto most = static_cast<uint32_t>(kernel.limits().dynamic_shared.value);
+  kernel.launch({.shared_bytes = most}, cell, Dim3());
+  EXPECT_EQ(cell.download()[0], 1U);
+  EXPECT_NE(open_driver().function_set_attribute(
+                kernel.handle(), function_attribute::kMaxDynamicShared, static_cast<int>(most) + 1),
+            0);
+  EXPECT_THROW(kernel.launch({}, cell, 1), LaunchError);
+}
+
+}  // namespace
+}  // namespace cuvet::runtime
