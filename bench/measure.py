@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
 import statistics
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 CUVET = os.environ.get("CUVET", str(Path(__file__).resolve().parents[1] / "build/release/cuvet"))
 
@@ -38,6 +41,14 @@ def median(command: list[str], runs: int = 5) -> Cost:
     """After one run that warms the page cache."""
     costs = [once(command) for _ in range(runs + 1)][1:]
     return Cost(statistics.median(c.seconds for c in costs), max(c.peak_mib for c in costs))
+
+
+def json_of(command: list[str], env: dict[str, str] | None = None) -> Any:
+    return json.loads(subprocess.check_output(command, env={**os.environ, **(env or {})}))
+
+
+def npp_first_calls(folder: str, env: dict[str, str]) -> Any:
+    return json_of([sys.executable, str(Path(__file__).with_name("npp.py")), folder], env)
 
 
 def show(what: str, value: float, *, least: float | None = None, most: float | None = None) -> None:

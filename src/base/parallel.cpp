@@ -82,6 +82,22 @@ unsigned core_count() {
   return count;
 }
 
+uint64_t available_memory_bytes() {
+  const auto number_in = [](const char* path, std::string_view key) -> std::optional<uint64_t> {
+    const std::string text = read_small_file(path).value_or("");
+    const size_t at = text.find(key);
+    const auto words = split_any(std::string_view(text).substr(std::min(at, text.size())), " \n");
+    return words.size() > (key.empty() ? 0 : 1) ? parse_unsigned(words[key.empty() ? 0 : 1])
+                                                : std::nullopt;
+  };
+  const uint64_t available =
+      number_in("/proc/meminfo", "MemAvailable:").value_or(UINT32_MAX) * kKiB;
+  const uint64_t limit = number_in("/sys/fs/cgroup/memory.max", "").value_or(UINT64_MAX);
+  return std::min(
+      available,
+      limit - std::min(limit, number_in("/sys/fs/cgroup/memory.stat", "anon ").value_or(0)));
+}
+
 void parallel_for(size_t count, const std::function<void(size_t)>& work, uint64_t bytes) {
   Loop loop(count, work);
   std::vector<std::thread> helpers;

@@ -42,11 +42,14 @@ bool collect_output(int fd, std::optional<Clock::time_point> deadline, std::stri
 }
 
 // A process stuck inside a kernel driver outlives even SIGKILL, so this wait has an end too.
-bool reap(pid_t child, std::optional<Clock::time_point> deadline, int& status) {
-  for (;;) {
+ChildResult reap(pid_t child, std::optional<Clock::time_point> deadline) {
+  for (int status = 0;;) {
     const pid_t done = ::waitpid(child, &status, deadline ? WNOHANG : 0);
-    if (done == child || (done < 0 && errno != EINTR)) return true;
-    if (deadline && Clock::now() > *deadline) return false;
+    if (done == child || (done < 0 && errno != EINTR)) {
+      return WIFSIGNALED(status) ? ChildResult{.signal = WTERMSIG(status)}
+                                 : ChildResult{.exit_code = WEXITSTATUS(status)};
+    }
+    if (deadline && Clock::now() > *deadline) return {.timed_out = true};
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
 }
@@ -59,38 +62,41 @@ std::string ChildResult::ending() const {
                      : format("exited with {}", exit_code);
 }
 
+int start_child(const std::function<void()>& work) {
+  const pid_t parent = ::getpid();
+  const pid_t child = ::fork();
+  if (child < 0) throw_io("start", "a process");
+  if (child > 0) return child;
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != parent) ::_exit(1);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) std::signal(signal, SIG_DFL);
+  try {
+    work();
+  } catch (...) {
+    ::_exit(1);
+  }
+  ::_exit(0);
+}
+
+ChildResult end_child(int pid) {
+  ::kill(pid, SIGKILL);
+  return reap(pid, Clock::now() + std::chrono::seconds(2));
+}
+
 ChildResult run_forked(const std::function<void(int fd)>& work, Timeout timeout) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_io("make", "a pipe");
   const Descriptor reader(ends[0]);
   Descriptor writer(ends[1]);
-  const pid_t parent = ::getpid();
-  const pid_t child = ::fork();
-  if (child < 0) throw_io("start", "a process");
-  if (child == 0) {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (::getppid() != parent) ::_exit(1);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) std::signal(signal, SIG_DFL);
-    try {
-      work(writer.get());
-    } catch (...) {
-      ::_exit(1);
-    }
-    ::_exit(0);
-  }
+  const int child = start_child([&] { work(writer.get()); });
   writer.close();
   const auto deadline = timeout ? std::optional(Clock::now() + *timeout) : std::nullopt;
-  ChildResult result;
-  int status = 0;
-  if (!collect_output(reader.get(), deadline, result.output) || !reap(child, deadline, status)) {
-    result.timed_out = true;
-    ::kill(child, SIGKILL);
-    reap(child, Clock::now() + std::chrono::seconds(1), status);
-  } else if (WIFSIGNALED(status)) {
-    result.signal = WTERMSIG(status);
-  } else {
-    result.exit_code = WEXITSTATUS(status);
-  }
+  std::string output;
+  ChildResult result = collect_output(reader.get(), deadline, output)
+                           ? reap(child, deadline)
+                           : ChildResult{.timed_out = true};
+  if (result.timed_out) end_child(child);
+  result.output = std::move(output);
   return result;
 }
 

@@ -22,7 +22,12 @@ struct ChildResult {
 
 using Timeout = std::optional<std::chrono::milliseconds>;
 
-// Runs `work` in a forked child that dies with this process, and returns what it wrote to the
+// Forks a child that runs `work` and dies with the calling thread. Returns its process id.
+int start_child(const std::function<void()>& work);
+// Kills a child if it still runs, and says how it ended.
+ChildResult end_child(int pid);
+
+// Runs `work` in such a child, and returns what it wrote to the
 // descriptor that it was given. A crash or a hang there cannot take this process along.
 ChildResult run_forked(const std::function<void(int fd)>& work, Timeout timeout);
 // Runs a program with no shell and no input. Its stdout and stderr come back together.

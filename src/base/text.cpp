@@ -130,6 +130,11 @@ std::string human_bytes(uint64_t bytes) {
   return format("{:.1f} {}", static_cast<double>(bytes) / static_cast<double>(unit), name);
 }
 
+std::string rough_duration(double seconds) {
+  if (seconds < 90) return format("{:.0f} s", std::max(seconds, 1.0));
+  return seconds < 5400 ? format("{:.0f} min", seconds / 60) : format("{:.1f} h", seconds / 3600);
+}
+
 std::string shortened(std::string_view text, size_t most) {
   return text.size() <= most ? std::string(text) : format("{}...", text.substr(0, most - 3));
 }

@@ -36,6 +36,8 @@ std::string with_commas(uint64_t number);
 std::string counted(uint64_t count, std::string_view noun);
 // "34.2 MiB"
 std::string human_bytes(uint64_t bytes);
+// "3 s", "2 min", "1.5 h"
+std::string rough_duration(double seconds);
 // Cuts to at most `most` bytes, ending in "...".
 std::string shortened(std::string_view text, size_t most);
 

@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
+#include "host/jit_cache.hpp"
 #include "host/targets.hpp"
 #include "report/check_json.hpp"
 #include "report/check_text.hpp"
@@ -22,8 +23,9 @@ int check_main(const Arguments& args) {
   const ChosenTargets chosen =
       choose_targets({args.all("--gpu"), args.one("--driver"), args.all("--env")});
   Progress progress;
-  const CheckResult check = run_check(
-      args.all("PATH"), chosen, {args.has("--strict"), args.has("--deps"), progress.reading()});
+  CheckResult check = run_check(args.all("PATH"), chosen,
+                                {args.has("--strict"), args.has("--deps"), progress.reading()});
+  add_cache_findings(check, chosen);
   progress.finish();
   if (args.json()) {
     print(check_json(check, args.has("--modules")));

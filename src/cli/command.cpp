@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/process.hpp"
+#include "base/text.hpp"
 
 namespace cuvet {
 
@@ -17,11 +19,17 @@ std::optional<std::string> Arguments::one(std::string_view name) const {
   return has(name) ? std::optional(all(name).back()) : std::nullopt;
 }
 
+std::optional<size_t> Arguments::count(std::string_view name) const {
+  if (!has(name)) return std::nullopt;
+  const auto number = parse_unsigned(all(name).back());
+  if (!number || *number == 0 || *number > 1'000'000)
+    throw UsageError(format("{} takes a whole number from 1 up", name));
+  return number;
+}
+
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      check_command(),
-      inspect_command(),
-      limits_command(),
+      check_command(), inspect_command(), limits_command(), doctor_command(), warm_command(),
   };
   return all;
 }

@@ -28,6 +28,8 @@ class Arguments {
   const std::vector<std::string>& all(std::string_view name) const;
   bool has(std::string_view name) const { return !all(name).empty(); }
   std::optional<std::string> one(std::string_view name) const;
+  // A whole number from 1 up. Throws UsageError.
+  std::optional<size_t> count(std::string_view name) const;
   bool json() const { return has("--json"); }
 };
 
@@ -42,6 +44,8 @@ const std::vector<Command>& commands();
 Command check_command();
 Command inspect_command();
 Command limits_command();
+Command doctor_command();
+Command warm_command();
 
 // A page that is coloured if stdout is a terminal and NO_COLOR is not set.
 Page new_page();

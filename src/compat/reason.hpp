@@ -62,6 +62,17 @@ constexpr Reason kCompilerTooNew{"compiler-too-new"};
 constexpr Reason kDefaultArchOnly{"default-arch-only"};
 constexpr Reason kKernelOnlyTraps{"kernel-only-traps"};
 constexpr Reason kAlternativeRuns{"alternative-runs"};
+constexpr Reason kNoDriver{"no-driver"};
+constexpr Reason kNoGpu{"no-gpu"};
+constexpr Reason kDriverMismatch{"driver-mismatch"};
+constexpr Reason kDriverUnresponsive{"driver-unresponsive"};
+constexpr Reason kDeviceSelection{"device-selection"};
+constexpr Reason kJitLibraryMissing{"jit-library-missing"};
+constexpr Reason kCacheOff{"jit-cache-off"};
+constexpr Reason kCacheTooSmall{"jit-cache-too-small"};
+constexpr Reason kCacheUnwritable{"jit-cache-unwritable"};
+constexpr Reason kCacheNotKept{"jit-cache-not-kept"};
+constexpr Reason kCannotWarm{"cannot-warm"};
 }  // namespace reason
 
 // The CUDA errors that the rules predict. data/errors.csv has their names and messages.

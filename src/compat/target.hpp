@@ -22,6 +22,7 @@ struct Target {
   DriverInfo driver;
   JitSettings jit{};
   bool local = false;  // it is in this machine, whose driver lists it
+  int ordinal = 0;     // under this number
 
   // The capability that the driver gives the GPU: Thor is 10.1 before CUDA 13, and 11.0 since.
   Capability cc() const;

@@ -33,6 +33,7 @@ DriverApi open_driver() {
   bind(api.device_name, "cuDeviceGetName");
   bind(api.device_attribute, "cuDeviceGetAttribute");
   bind(api.device_memory, "cuDeviceTotalMem_v2");
+  find(api.device_uuid, "cuDeviceGetUuid");
   want(api.primary_context_retain, "cuDevicePrimaryCtxRetain");
   if (!find(api.primary_context_release, "cuDevicePrimaryCtxRelease_v2"))
     want(api.primary_context_release, "cuDevicePrimaryCtxRelease");
@@ -58,6 +59,11 @@ DriverApi open_driver() {
   want(api.copy_to_device, "cuMemcpyHtoD_v2");
   want(api.copy_to_host, "cuMemcpyDtoH_v2");
   return api;
+}
+
+bool has_driver_library(const DriverApi& api, const std::string& name) {
+  const std::string beside = api.path.substr(0, api.path.rfind('/') + 1) + name;
+  return dlopen(name.c_str(), RTLD_LAZY) != nullptr || dlopen(beside.c_str(), RTLD_LAZY) != nullptr;
 }
 
 DriverLoad load_with_log(const DriverApi& api, const void* image) {

@@ -24,6 +24,7 @@ struct DriverApi {
   CuResult (*device_name)(char* name, int length, int device) = nullptr;
   CuResult (*device_attribute)(int* value, int attribute, int device) = nullptr;
   CuResult (*device_memory)(size_t* bytes, int device) = nullptr;
+  CuResult (*device_uuid)(unsigned char* sixteen_bytes, int device) = nullptr;  // null before 9.2
 
   CuResult (*primary_context_retain)(void** context, int device) = nullptr;
   CuResult (*primary_context_release)(int device) = nullptr;
@@ -90,6 +91,9 @@ class DriverUnavailable : public Error {
 
 // Opens libcuda.so.1 as any CUDA program would. It is never closed. Throws DriverUnavailable.
 DriverApi open_driver();
+
+// Whether the loader finds one of the driver's other libraries, by name or beside libcuda.
+bool has_driver_library(const DriverApi& api, const std::string& name);
 
 struct DriverLoad {
   CuResult result = 0;

@@ -19,7 +19,11 @@ namespace {
 constexpr int kLastAttribute = 130;
 
 // Runs in the child. Each fact is sent as soon as it is known, so a hang loses only what follows.
-void send_driver_facts(int fd) {
+void send_driver_facts(int fd, ProbeOptions options) {
+  if (options.every_gpu) {
+    unsetenv("CUDA_VISIBLE_DEVICES");
+    if (environment_variable("CUDA_DEVICE_ORDER") != "PCI_BUS_ID") unsetenv("CUDA_DEVICE_ORDER");
+  }
   const auto send = [&](std::string_view key, const auto& value) {
     write_all(fd, format("{} {}", key, value) + '\0', "a pipe");
   };
@@ -27,6 +31,9 @@ void send_driver_facts(int fd) {
     const DriverApi api = open_driver();
     send("library", api.path);
     send("cuda", api.version);
+    for (const char* name : {kPtxJitLibrary, "libnvidia-nvvm.so.4"}) {
+      if (options.jit_libraries && has_driver_library(api, name)) send("jit", name);
+    }
     int count = 0;
     CuResult result = api.init(0);
     if (result == 0) result = api.device_count(&count);
@@ -40,6 +47,13 @@ void send_driver_facts(int fd) {
       api.device_memory(&memory, device);
       send("gpu", name.data());
       send("memory", memory);
+      if (std::array<unsigned char, 16> id{};
+          api.device_uuid != nullptr && api.device_uuid(id.data(), device) == 0) {
+        std::string text = "GPU";
+        for (size_t i = 0; i < id.size(); ++i)
+          text += format("{}{:02x}", i % 2 == 0 && i <= 10 && i != 2 ? "-" : "", id[i]);
+        send("uuid", text);
+      }
       for (int id = 1, value = 0; id <= kLastAttribute; ++id) {
         if (api.device_attribute(&value, id, device) == 0) send(std::to_string(id), value);
       }
@@ -57,7 +71,9 @@ void take_driver_fact(std::string_view key, std::string_view value, DriverProbe&
   if (key == "init") probe.init_error = number;
   if (key == "failure") probe.failure = value;
   if (key == "gpu") probe.gpus.push_back({.name = std::string(value)});
+  if (key == "jit") probe.jit_libraries.emplace(value);
   if (probe.gpus.empty()) return;
+  if (key == "uuid") probe.gpus.back().uuid = value;
   if (key == "memory") probe.gpus.back().memory_bytes = wide;
   if (const auto id = parse_unsigned(key))
     probe.gpus.back().attributes[static_cast<int>(*id)] = number;
@@ -97,7 +113,10 @@ std::vector<Target> DriverProbe::targets() const {
   std::vector<Target> targets;
   for (const ProbedGpu& gpu : gpus) {
     if (std::ranges::none_of(targets, [&](const Target& t) { return t.gpu.name == gpu.name; })) {
-      targets.push_back({.gpu = {gpu.name, gpu.cc()}, .driver = driver(), .local = true});
+      targets.push_back({.gpu = {gpu.name, gpu.cc()},
+                         .driver = driver(),
+                         .local = true,
+                         .ordinal = static_cast<int>(&gpu - gpus.data())});
     }
   }
   return targets;
@@ -111,10 +130,14 @@ std::string DriverProbe::why_no_gpu() const {
   return format("this machine's driver gives {}", describe_cuda_error(init_error));
 }
 
-DriverProbe probe_driver() {
+std::chrono::seconds driver_timeout() {
   const auto seconds = parse_unsigned(environment_variable("CUVET_DRIVER_TIMEOUT").value_or(""));
-  const ChildResult child = run_forked(
-      send_driver_facts, std::chrono::seconds(std::min<uint64_t>(seconds.value_or(30), 3600)));
+  return std::chrono::seconds(std::min<uint64_t>(seconds.value_or(30), 3600));
+}
+
+DriverProbe probe_driver(ProbeOptions options) {
+  const ChildResult child =
+      run_forked([&](int fd) { send_driver_facts(fd, options); }, driver_timeout());
   DriverProbe probe;
   for (const std::string_view fact : split(child.output, '\0')) {
     const size_t space = fact.find(' ');
@@ -122,6 +145,7 @@ DriverProbe probe_driver() {
   }
   if (!child.ok()) {
     probe.failure = "the process that asked the driver " + child.ending();
+    probe.hung = true;
     probe.gpus.clear();
   }
   return probe;

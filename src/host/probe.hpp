@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace cuvet {
 
 struct ProbedGpu {
   std::string name;
+  std::string uuid;  // "GPU-1a2b..."
   uint64_t memory_bytes = 0;
   std::map<int, int> attributes;  // by CUdevice_attribute
 
@@ -24,7 +26,9 @@ struct DriverProbe {
   Version cuda;
   int init_error = 0;
   std::string failure;  // why it could not be loaded or asked
+  bool hung = false;    // or crashed
   std::vector<ProbedGpu> gpus;
+  std::set<std::string> jit_libraries;
 
   // Where the library's links lead.
   std::string real_library() const;
@@ -36,8 +40,16 @@ struct DriverProbe {
   std::string why_no_gpu() const;
 };
 
-// Asks in a child process, so that a driver that hangs or crashes cannot take cuvet along. The time
-// limit is CUVET_DRIVER_TIMEOUT seconds, or 30.
-DriverProbe probe_driver();
+constexpr const char* kPtxJitLibrary = "libnvidia-ptxjitcompiler.so.1";
+
+struct ProbeOptions {
+  bool every_gpu = false;  // whatever CUDA_VISIBLE_DEVICES says
+  bool jit_libraries = false;
+};
+
+// Asks in a child process, so that a driver that hangs or crashes cannot take cuvet along.
+DriverProbe probe_driver(ProbeOptions options = {});
+// CUVET_DRIVER_TIMEOUT, or 30 seconds.
+std::chrono::seconds driver_timeout();
 
 }  // namespace cuvet

@@ -24,6 +24,13 @@ ModuleCounts& ModuleCounts::operator+=(const ModuleCounts& other) {
   return *this;
 }
 
+uint64_t TargetResult::jit_bytes() const {
+  uint64_t bytes = 0;
+  for (const FileResult& file : files)
+    bytes += file.standing() == Verdict::jit ? file.counts.jit_bytes : 0;
+  return bytes;
+}
+
 std::vector<const FileResult*> TargetResult::worst_first() const {
   std::vector<const FileResult*> order;
   order.reserve(files.size());

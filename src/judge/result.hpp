@@ -77,6 +77,8 @@ struct TargetResult {
   std::vector<FileResult> files;  // in the inventory's order
   std::vector<Finding> findings;  // about the target, or about several files
 
+  // The PTX of the files whose verdict is `jit`.
+  uint64_t jit_bytes() const;
   // Worst first, and otherwise in order.
   std::vector<const FileResult*> worst_first() const;
 };

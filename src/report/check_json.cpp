@@ -1,5 +1,8 @@
 #include "report/check_json.hpp"
 
+#include <cmath>
+
+#include "compat/jit_cost.hpp"
 #include "report/json.hpp"
 
 namespace cuvet {
@@ -48,6 +51,7 @@ Json file_result_json(const Inventory& inventory, const FileResult& result, bool
                  {"unknown", counts.unknown},
                  {"for_other_gpus", counts.for_other_gpus}}},
                {"jit_bytes", counts.jit_bytes},
+               {"jit_seconds", std::ceil(jit_seconds(counts.jit_bytes))},
                {"needs", result.file->linkage.needed},
                {"findings", json_of(result.findings)}};
   if (result.file->dependencies)

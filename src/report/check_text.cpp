@@ -5,6 +5,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "compat/jit_cost.hpp"
 #include "judge/module_findings.hpp"
 #include "report/summary.hpp"
 
@@ -19,9 +20,7 @@ std::string subject_of(const CheckResult& check) {
 
 std::string what_happens(const FileResult& file, const TargetResult& result) {
   const std::string target = result.target.label();
-  uint64_t jit_bytes = 0;
-  for (const FileResult& each : result.files)
-    jit_bytes += each.standing() == Verdict::jit ? each.counts.jit_bytes : 0;
+
   const std::string_view why = file.reason.summary();
   switch (result.verdict) {
     case Verdict::no_device_code:
@@ -29,7 +28,9 @@ std::string what_happens(const FileResult& file, const TargetResult& result) {
     case Verdict::native:
       return format("runs on {}", target);
     case Verdict::jit:
-      return format("runs on {}, after JIT of up to {} of PTX", target, human_bytes(jit_bytes));
+      return format("runs on {}, after compiling up to {} of PTX (roughly {})", target,
+                    human_bytes(result.jit_bytes()),
+                    rough_duration(jit_seconds(result.jit_bytes())));
     case Verdict::unknown:
       return format("cannot be judged for {}: {}", target, why);
     case Verdict::partial:

@@ -1,0 +1,19 @@
+#include "cli/command.hpp"
+#include "report/doctor_report.hpp"
+
+namespace cuvet {
+namespace {
+
+int doctor_main(const Arguments& args) {
+  const Diagnosis diagnosis = diagnose(examine_machine());
+  print_report(args, diagnosis, write_diagnosis, diagnosis_json);
+  return diagnosis.has_problem() ? kExitProblem : kExitOk;
+}
+
+}  // namespace
+
+Command doctor_command() {
+  return {"doctor", "Examine this machine's driver, GPUs, toolkits and JIT cache", {}, doctor_main};
+}
+
+}  // namespace cuvet

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/json.hpp"
+
+namespace cuvet {
+
+// Takes the home folder, the user's and the host's names, and GPU UUIDs out of every string.
+void remove_private_text(Json& json);
+
+}  // namespace cuvet
