@@ -1,5 +1,7 @@
 #include "archive/ar.hpp"
 
+#include <map>
+
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -61,6 +63,38 @@ std::vector<ArMember> read_ar(Bytes bytes) {
     members.push_back(std::move(member));
   }
   return members;
+}
+
+std::string write_ar(const std::vector<ArMember>& members,
+                     const std::vector<std::optional<std::string>>& replacements) {
+  std::string out(kArMagic);
+  std::map<uint64_t, uint64_t> moved;
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (members[i].header.starts_with("#1/"))
+      throw UsageError("archives in BSD's format cannot be rewritten");
+    const std::string_view content = replacements[i] ? *replacements[i] : members[i].bytes.text();
+    moved[members[i].header.origin()] = out.size();
+    out.append(members[i].header.text().substr(0, 48))
+        .append(format("{:<10}`\n", content.size()))
+        .append(content);
+    out.resize(align_up(out.size(), 2), '\n');
+  }
+  if (members.empty() || members[0].kind != ArMember::Kind::index) return out;
+  // A count, then the offset of each symbol's member, all big-endian.
+  const Bytes index = members[0].bytes;
+  const uint64_t width = members[0].header.starts_with("/SYM64/") ? 8 : 4;
+  const auto number = [&](uint64_t i) {
+    return width == 8 ? __builtin_bswap64(index.u64(8 * i)) : __builtin_bswap32(index.u32(4 * i));
+  };
+  if (width == 4 && out.size() > UINT32_MAX)
+    throw LimitReached("the archive would outgrow its 32-bit index");
+  for (uint64_t i = 1; i <= number(0); ++i) {
+    const auto found = moved.find(number(i));
+    if (found == moved.end()) throw_malformed(index.origin(), "the archive's index is damaged");
+    out.replace(index.origin() + width * i, width,
+                bytes_of(__builtin_bswap64(found->second)).substr(8 - width));
+  }
+  return out;
 }
 
 }  // namespace cuvet

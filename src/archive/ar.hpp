@@ -2,6 +2,7 @@
 // and would copy each member.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,5 +26,8 @@ inline bool is_ar(Bytes start) {
   return start.starts_with(kArMagic) || start.starts_with(kThinArMagic);
 }
 std::vector<ArMember> read_ar(Bytes bytes);
+// A GNU archive with some members' bytes replaced, and its index brought up to date.
+std::string write_ar(const std::vector<ArMember>& members,
+                     const std::vector<std::optional<std::string>>& replacements);
 
 }  // namespace cuvet

@@ -31,9 +31,13 @@ struct ZipEntry {
   std::string start(uint64_t most) const;
   // All of it, checked against its CRC. The result views the zip file or `spool`.
   Bytes expand(std::optional<Spool>& spool) const;
+  // Gives it new content, deflated into `storage`.
+  void replace(std::string_view content, std::string& storage);
 };
 
 bool is_zip(Bytes start);
 std::vector<ZipEntry> read_zip(Bytes bytes);
+// Members are copied as they are packed.
+std::string write_zip(const std::vector<ZipEntry>& entries);
 
 }  // namespace cuvet

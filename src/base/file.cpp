@@ -27,9 +27,29 @@ Descriptor open_regular(const std::string& path) {
   return file;
 }
 
+namespace {
+
+std::string temporary_name_in(const std::string& parent) {
+  const char* variable = std::getenv("TMPDIR");
+  return (!parent.empty()                         ? parent
+          : variable != nullptr && *variable != 0 ? variable
+                                                  : "/tmp") +
+         "/.cuvet-XXXXXX";
+}
+
+}  // namespace
+
+TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(temporary_name_in(parent)) {
+  if (::mkdtemp(path_.data()) == nullptr) throw_io("write in", path_.substr(0, path_.rfind('/')));
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 Descriptor nameless_temporary_file() {
-  const char* folder = std::getenv("TMPDIR");
-  std::string path = format("{}/cuvet-XXXXXX", folder != nullptr && *folder != 0 ? folder : "/tmp");
+  std::string path = temporary_name_in("");
   Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
   if (!file) throw_io("create", path);
   ::unlink(path.c_str());

@@ -56,6 +56,19 @@ std::string read_all(int fd, std::string_view path, uint64_t max_bytes);
 // A small regular file, such as one under /proc or /etc; nothing if it cannot be read.
 std::optional<std::string> read_small_file(const std::string& path);
 
+// A new folder in `parent`, or in TMPDIR. It is removed with all that it holds.
+class TemporaryFolder {
+ public:
+  explicit TemporaryFolder(const std::string& parent = "");
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
 // Written under a temporary name beside `path`, and renamed into place by commit().
 class NewFile {
  public:

@@ -100,7 +100,8 @@ ChildResult run_forked(const std::function<void(int fd)>& work, Timeout timeout)
   return result;
 }
 
-ChildResult run_program(const std::vector<std::string>& command, Timeout timeout) {
+ChildResult run_program(const std::vector<std::string>& command, Timeout timeout,
+                        const std::string& folder) {
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);
   for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
@@ -110,7 +111,7 @@ ChildResult run_program(const std::vector<std::string>& command, Timeout timeout
         ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
         ::dup2(fd, STDOUT_FILENO);
         ::dup2(fd, STDERR_FILENO);
-        ::execv(argv[0], argv.data());
+        if (folder == "." || ::chdir(folder.c_str()) == 0) ::execv(argv[0], argv.data());
         ::_exit(127);
       },
       timeout);

@@ -31,7 +31,8 @@ ChildResult end_child(int pid);
 // descriptor that it was given. A crash or a hang there cannot take this process along.
 ChildResult run_forked(const std::function<void(int fd)>& work, Timeout timeout);
 // Runs a program with no shell and no input. Its stdout and stderr come back together.
-ChildResult run_program(const std::vector<std::string>& command, Timeout timeout);
+ChildResult run_program(const std::vector<std::string>& command, Timeout timeout,
+                        const std::string& folder = ".");
 
 using Environment = std::map<std::string, std::string, std::less<>>;
 

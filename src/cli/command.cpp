@@ -29,7 +29,8 @@ std::optional<size_t> Arguments::count(std::string_view name) const {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      check_command(), inspect_command(), limits_command(), doctor_command(), warm_command(),
+      check_command(), inspect_command(), limits_command(), doctor_command(),
+      warm_command(),  repair_command(),  slim_command(),
   };
   return all;
 }

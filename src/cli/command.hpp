@@ -46,6 +46,8 @@ Command inspect_command();
 Command limits_command();
 Command doctor_command();
 Command warm_command();
+Command repair_command();
+Command slim_command();
 
 // A page that is coloured if stdout is a terminal and NO_COLOR is not set.
 Page new_page();

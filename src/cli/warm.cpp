@@ -14,8 +14,8 @@ int warm_main(const Arguments& args) {
                          progress.reading(), [&](const std::string& text) { progress.set(text); }});
   progress.finish();
   print_report(args, result, write_warming, warming_json);
-  if (!result.status_only &&
-      (result.cached_count() < result.modules.size() || result.verdict >= Verdict::partial))
+  if (!result.status_only && (result.cached_count() < result.modules.size() ||
+                              (result.modules.empty() && result.verdict >= Verdict::partial)))
     return kExitProblem;
   return result.verdict == Verdict::unknown ? kExitUnknown : kExitOk;
 }

@@ -9,8 +9,6 @@
 namespace cuvet {
 namespace {
 
-constexpr Version kFirstZstdDriver{12, 4};
-
 bool ignores_cubins(const Module& module, const Target& target) {
   return target.jit.force && !module.bare;
 }
@@ -111,6 +109,8 @@ std::string why_passed_over(const Module& module, const Image& image, const Targ
 
 }  // namespace
 
+bool reads_zstd(const DriverInfo& driver) { return driver.cuda() >= Version{12, 4}; }
+
 std::optional<Version> least_toolkit(const Image& cubin) {
   if (cubin.toolkit || cubin.kind != ImageKind::cubin) return cubin.toolkit;
   if (cubin.version >= Version{1, 8} && cubin.arch.cc.major < 10) return Version{13, 0};
@@ -142,7 +142,7 @@ Load predict_image(const Module& module, size_t index, const Target& target) {
     return {LoadStatus::unknown, index, 0, reason::kUnknownImage};
   }
   // Host code itself unpacks a bare image.
-  if (image.compression == Compression::zstd && !module.bare && driver.cuda < kFirstZstdDriver) {
+  if (image.compression == Compression::zstd && !module.bare && !reads_zstd(target.driver)) {
     return failure(index, cuda_error::kInvalidImage, reason::kCompressionTooNew);
   }
   if (image.kind == ImageKind::cubin) {

@@ -28,6 +28,7 @@ Load predict_image(const Module& module, size_t index, const Target& target);
 // The images that fit, in the driver's order of preference. It only ever tries the first.
 std::vector<size_t> fitting_images(const Module& module, const Target& target);
 
+bool reads_zstd(const DriverInfo& driver);
 // The oldest toolkit that can have written this cubin.
 std::optional<Version> least_toolkit(const Image& cubin);
 

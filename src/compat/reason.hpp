@@ -73,6 +73,9 @@ constexpr Reason kCacheTooSmall{"jit-cache-too-small"};
 constexpr Reason kCacheUnwritable{"jit-cache-unwritable"};
 constexpr Reason kCacheNotKept{"jit-cache-not-kept"};
 constexpr Reason kCannotWarm{"cannot-warm"};
+constexpr Reason kCannotRewrite{"cannot-rewrite"};
+constexpr Reason kNoPtxas{"no-ptxas"};
+constexpr Reason kLeftAlone{"left-alone"};
 }  // namespace reason
 
 // The CUDA errors that the rules predict. data/errors.csv has their names and messages.

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "judge/repairable.hpp"
 
 namespace cuvet {
 namespace {
@@ -30,6 +31,38 @@ std::optional<Remedy> change_driver(const FileResult& result, const Target& targ
   if (target.driver.meets(*result.min_driver)) return std::nullopt;
   return Remedy{Effort::driver,
                 format("Update the driver to {} or later.", result.min_driver->text)};
+}
+
+// A path that starts with a dash would be read as a flag.
+std::string path_word(const std::string& path) {
+  return shell_word(path.starts_with('-') ? "./" + path : path);
+}
+
+// cuvet's own commands, where they would work.
+std::vector<Remedy> own_commands(Reason reason, const FileResult& result, const Target& target) {
+  const FileInventory& file = *result.file;
+  const bool jit = reason == reason::kJit && result.verdict == Verdict::jit;
+  if (file.is_windows() || target.jit.force) return {};
+  std::vector<Remedy> remedies;
+  const bool linked = std::ranges::count(file.modules, Role::link_input, &Module::role) > 0;
+  if (jit && !linked && file.kind != HostKind::object) {
+    remedies.push_back({Effort::command,
+                        target.local ? "Compile it now, on all cores, into the JIT cache:"
+                                     : "On that machine, compile it ahead into the JIT cache:",
+                        "cuvet warm " + path_word(file.place.on_disk)});
+  }
+  const bool mendable = jit || reason == reason::kPtxTooNew ||
+                        reason == reason::kCompressionTooNew || reason == reason::kJitDisabled;
+  if (mendable && file.place.rewritable && repair_obstacle(file, target).empty()) {
+    const std::string driver =
+        target.driver.assumed ? ""
+                              : " --driver " + (target.driver.number ? target.driver.text
+                                                                     : target.driver.cuda().str());
+    remedies.push_back({Effort::command, "Make a copy that runs from cubins; this needs no source:",
+                        format("cuvet repair {} --gpu {}{} -o repaired/",
+                               path_word(file.place.on_disk), target.cc().sm(), driver)});
+  }
+  return remedies;
 }
 
 std::vector<Remedy> remedies_for(Reason reason, const FileResult& result, const Target& target) {
@@ -77,6 +110,8 @@ void add_remedies(FileResult& result, const Target& target) {
   for (Finding& finding : result.findings) {
     if (finding.severity == Severity::note) continue;
     std::ranges::copy(remedies_for(finding.reason, result, target),
+                      std::back_inserter(finding.remedies));
+    std::ranges::copy(own_commands(finding.reason, result, target),
                       std::back_inserter(finding.remedies));
     const auto driver =
         finding.severity == Severity::error ? change_driver(result, target) : std::nullopt;

@@ -147,6 +147,7 @@ void write_sizes(Page& page, const Inventory& inventory) {
   page.gap();
   page.line({{"bytes per architecture", Style::bold}, format(" ({} in all)", human_bytes(total))});
   page.table(rows, "lrrrr");
+  page.line("cuvet slim PATH --gpu GPU... --dry-run shows what keeping only some GPUs saves.");
 
   rows = {heading({"code", "copies", "kernel"})};
   for (const KernelSize& kernel : largest_kernels(inventory, 10)) {

@@ -62,6 +62,7 @@ class Unpacker {
       if (depth >= kMaxNesting)
         throw LimitReached(format("its archives nest deeper than the limit of {}", kMaxNesting));
       out.is_archive = true;
+      out.is_zip = is_zip(bytes);
       keep_damage(path, out, [&] { unpack(path, bytes, depth, out); });
     } else if (is_binary(bytes)) {
       FileInventory& file = out.file.emplace(read_binary(path, bytes));

@@ -30,6 +30,7 @@ struct Contents {
   std::string text;                   // of a manifest or the like
   bool is_archive = false;
   bool is_static_library = false;
+  bool is_zip = false;
   Members members;
   std::vector<ContainerImage> images;
 };

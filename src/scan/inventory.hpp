@@ -44,6 +44,8 @@ struct Place {
   std::string location;        // its path there
   bool in_static_library = false;
   std::optional<std::string> python_root;  // its site-packages with a final slash, or "" in a wheel
+  std::string on_disk;                     // the file that holds it, or itself
+  bool rewritable = true;                  // only static libraries and zips lie between that and it
 };
 
 // A library that a file loads. Files are given by their index in the inventory.

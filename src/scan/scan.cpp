@@ -133,6 +133,11 @@ Inventory scan(const std::vector<std::string>& paths, const ScanOptions& options
     if (file.named && inventory.files.size() == before)
       inventory.files.push_back({.path = file.path, .format = "archive"});
     for (size_t j = before; j < inventory.files.size(); ++j) {
+      Place& place = inventory.files[j].place;
+      const auto depth = std::ranges::count(inventory.files[j].path.substr(file.path.size()), '!');
+      place.on_disk = file.path;
+      place.rewritable = !place.tree || contents[i]->is_static_library ||
+                         (contents[i]->is_zip && depth == (place.in_static_library ? 2 : 1));
       inventory.files[j].package =
           default_package(inventory, inventory.files[j], paths[file.argument]);
     }
@@ -149,7 +154,7 @@ FileInventory scan_binary(const std::string& path, const ScanOptions& options) {
   FileInventory file = is_binary(mapped.bytes())
                            ? *read_contents(path, mapped.bytes(), options)->file
                            : describe_other_file(path, mapped.bytes());
-  file.place.location = path;
+  file.place.on_disk = file.place.location = path;
   file.place.python_root = site_packages_of(path);
   file.package = file.place.python_root ? default_package({}, file, path) : folder_of(path);
   return file;

@@ -134,6 +134,7 @@ class Host:
     runtime: int = 0
     imports: tuple = ()
     exports: tuple = ()
+    label: str = "wrapper"
 
     def assembly(self):
         lines = ['.section .note.GNU-stack,""']
@@ -143,6 +144,7 @@ class Host:
         for i, (section, version, module) in enumerate(placed):
             lines += [f'.section {section},"a"', ".balign 8", f"fatbin{i}:", as_bytes(module)]
             lines += ['.section .nvFatBinSegment,"aw"', ".balign 8"]
+            lines += [f".globl {self.label}{i}", f".hidden {self.label}{i}", f"{self.label}{i}:"]
             lines += [f".long 0x466243b1, {version}", f".quad fatbin{i}, 0"]
         lines += [".section .rodata", as_bytes(b"data" + self.data + b"\0")]
         if self.runtime:

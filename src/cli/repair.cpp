@@ -1,0 +1,36 @@
+#include "rewrite/repair.hpp"
+
+#include "cli/command.hpp"
+#include "cli/progress.hpp"
+#include "host/targets.hpp"
+#include "report/rewrite_report.hpp"
+
+namespace cuvet {
+namespace {
+
+int repair_main(const Arguments& args) {
+  const ChosenTargets chosen = choose_targets({args.all("--gpu"), args.one("--driver")});
+  Progress progress;
+  const RewriteResult result =
+      repair(args.all("PATH")[0], args.all("--output")[0], chosen.targets,
+             {args.one("--ptxas"), [&](const std::string& text) { progress.set(text); }});
+  progress.finish();
+  print_report(args, result, write_rewrite, rewrite_json);
+  return result.done() ? kExitOk : kExitProblem;
+}
+
+}  // namespace
+
+Command repair_command() {
+  return {
+      "repair",
+      "Write a copy that runs from cubins, by compiling its PTX ahead of time",
+      {{"PATH", "PATH", "An ELF file, fat binary, static library, wheel or folder", false, true},
+       {"--gpu", "GPU", "A GPU to add cubins for", true, true},
+       {"--driver", "DRIVER", "The oldest driver that must load the result. Default: the newest"},
+       {"--ptxas", "FILE", "The compiler to use. Default: one from PATH, CUDA_HOME, pip or conda"},
+       {"-o,--output", "OUT", "The file or folder to write", false, true}},
+      repair_main};
+}
+
+}  // namespace cuvet

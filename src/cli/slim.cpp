@@ -1,0 +1,49 @@
+#include "rewrite/slim.hpp"
+
+#include "cli/command.hpp"
+#include "cli/progress.hpp"
+#include "host/targets.hpp"
+#include "report/rewrite_report.hpp"
+
+namespace cuvet {
+namespace {
+
+std::optional<Compression> compression_argument(const Arguments& args) {
+  if (!args.has("--compress")) return std::nullopt;
+  for (const Compression each : {Compression::none, Compression::lz4, Compression::zstd}) {
+    if (args.one("--compress") == name_of(each)) return each;
+  }
+  throw UsageError("--compress takes zstd, lz4 or none");
+}
+
+int slim_main(const Arguments& args) {
+  const bool dry = args.has("--dry-run");
+  if (!dry && !args.has("--output")) throw UsageError("slim needs -o OUT, or --dry-run");
+  const ChosenTargets chosen = choose_targets({args.all("--gpu"), args.one("--driver")});
+  Progress progress;
+  const RewriteResult result =
+      slim(args.all("PATH")[0], dry ? std::nullopt : args.one("--output"), chosen.targets,
+           {args.has("--keep-ptx"), compression_argument(args), progress.reading()});
+  progress.finish();
+  print_report(args, result, write_rewrite, rewrite_json);
+  return result.done() ? kExitOk : kExitProblem;
+}
+
+}  // namespace
+
+Command slim_command() {
+  return {
+      "slim",
+      "Write a copy with only the device code that the named GPUs load",
+      {{"PATH", "PATH", "An ELF file, fat binary, static library, wheel or folder", false, true},
+       {"--gpu", "GPU", "A GPU to keep", true, true},
+       {"--driver", "DRIVER",
+        "Refuse a result that this driver would not load. Default: the newest"},
+       {"--keep-ptx", "", "Also keep PTX for later GPUs"},
+       {"--compress", "zstd|lz4|none", "Store the kept images in this way; zstd needs driver 550"},
+       {"--dry-run", "", "Only show the bytes saved and the GPUs lost"},
+       {"-o,--output", "OUT", "The file or folder to write"}},
+      slim_main};
+}
+
+}  // namespace cuvet

@@ -1,0 +1,95 @@
+#include "report/rewrite_report.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "report/json.hpp"
+
+namespace cuvet {
+namespace {
+
+constexpr const char* kLicenceReminder =
+    "A binary's licence may forbid passing on a changed copy, as NVIDIA's does.";
+
+void write_rewrite_headline(Page& page, const RewriteResult& result) {
+  std::vector<std::string> gpus;
+  for (const Target& target : result.targets) gpus.push_back(target.gpu.label());
+  const std::string where =
+      result.output.empty() ? "nothing was written" : "wrote " + result.output;
+  const std::string sizes =
+      format("{} to {}", human_bytes(result.old_size), human_bytes(result.new_size));
+  if (!result.done()) {
+    page.line({{"cannot " + result.command, Style::bad}, format(": {}; {}", result.input, where)});
+  } else if (result.files.empty()) {
+    page.line(
+        {{"unchanged", Style::bold},
+         format(": there is nothing to {} for {}; {}", result.command, join(gpus, ", "), where)});
+  } else if (result.command == "repair") {
+    page.line(
+        {{"repaired", Style::good}, format(": {} for {} ({})", where, join(gpus, ", "), sizes)});
+  } else {
+    page.line(
+        {{result.output.empty() ? "would slim" : "slimmed", Style::good},
+         format(": {}, saving {}; {}", sizes,
+                human_bytes(result.old_size - std::min(result.old_size, result.new_size)), where)});
+  }
+}
+
+}  // namespace
+
+void write_rewrite(Page& page, const RewriteResult& result) {
+  constexpr size_t kShown = 12;
+  write_rewrite_headline(page, result);
+  std::vector<std::vector<Span>> rows{
+      heading({"before", "after", "images added", "removed", "repacked", "file"})};
+  for (size_t i = 0; result.done() && i < std::min(result.files.size(), kShown); ++i) {
+    const RewrittenFile& file = result.files[i];
+    rows.push_back({human_bytes(file.old_size), human_bytes(file.new_size),
+                    with_commas(file.images_added), with_commas(file.images_removed),
+                    with_commas(file.images_recompressed), file.path});
+  }
+  if (rows.size() > kShown && result.files.size() > kShown)
+    rows.push_back({"", "", "", "", "", format("and {} more", result.files.size() - kShown)});
+  page.gap();
+  if (rows.size() > 1) page.table(rows, "rrrrr");
+  page.gap();
+  std::vector<Remedy> remedies;
+  for (size_t i = 0; i < std::min(result.findings.size(), kShown); ++i) {
+    write_finding(page, result.findings[i]);
+    std::ranges::copy(result.findings[i].remedies, std::back_inserter(remedies));
+  }
+  if (result.findings.size() > kShown)
+    page.line(format("and {} more (--json lists all)", result.findings.size() - kShown));
+  write_remedies(page, remedies);
+  if (rows.size() == 1) return;
+  if (result.command == "slim")
+    page.line({{"GPUs lost:", Style::bold},
+               " " + (result.lost.empty() ? "none" : list_capabilities(result.lost))});
+  if (result.min_driver)
+    page.line({{"minimum driver:", Style::bold}, " " + result.min_driver->text});
+  if (!result.output.empty()) page.line(kLicenceReminder);
+}
+
+std::string rewrite_json(const RewriteResult& result) {
+  Json report = new_report();
+  report.update(Json{{"done", result.done()},
+                     {"input", result.input},
+                     {"output", result.output.empty() ? Json() : Json(result.output)},
+                     {"old_size", result.old_size},
+                     {"new_size", result.new_size},
+                     {"lost", json_of(result.lost)},
+                     {"min_driver", or_null(result.min_driver)},
+                     {"findings", json_of(result.findings)},
+                     {"reminder", kLicenceReminder},
+                     {"files", Json::array()}});
+  for (const RewrittenFile& file : result.files) {
+    report["files"].push_back({{"path", file.path},
+                               {"old_size", file.old_size},
+                               {"new_size", file.new_size},
+                               {"images_added", file.images_added},
+                               {"images_removed", file.images_removed},
+                               {"images_recompressed", file.images_recompressed}});
+  }
+  return json_text(report);
+}
+
+}  // namespace cuvet

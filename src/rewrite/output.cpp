@@ -1,0 +1,147 @@
+#include "rewrite/output.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/parallel.hpp"
+
+namespace cuvet {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path destination_for(const fs::path& input, const std::string& output) {
+  const bool folder = fs::is_directory(input);
+  fs::path place = fs::absolute(output).lexically_normal();
+  if (!folder && (!place.has_filename() || fs::is_directory(place))) place /= input.filename();
+  if (!place.has_filename()) place = place.parent_path();
+  const fs::path relative = fs::weakly_canonical(place).lexically_relative(fs::canonical(input));
+  if (*relative.begin() != ".." || (fs::exists(place) && fs::equivalent(place, input))) {
+    throw UsageError(
+        format("the output {} is the input or lies inside it; the input is never changed", output));
+  }
+  if (fs::exists(place) &&
+      (folder ? !fs::is_directory(place) || !fs::is_empty(place) : !fs::is_regular_file(place))) {
+    throw UsageError(
+        format("{} exists, and is not {}", output, folder ? "an empty folder" : "a regular file"));
+  }
+  return place;
+}
+
+void write_checked(const fs::path& path, const std::string& shown, std::string_view data,
+                   fs::perms mode, bool durable) {
+  const Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file) throw_io("write", shown);
+  write_all(file.get(), data, shown);
+  if (::fchmod(file.get(), static_cast<mode_t>(mode)) != 0 || (durable && ::fsync(file.get()) != 0))
+    throw_io("write", shown);
+  if (MappedFile(file, shown).bytes().text() != data)
+    throw IoError(format("{} does not read back as it was written", shown));
+}
+
+struct TreeCopy {
+  std::vector<fs::path> files;  // all from the input's root
+  std::vector<fs::path> folders;
+  std::vector<fs::path> symlinks;
+  std::vector<std::pair<fs::path, fs::path>> hardlinks;
+};
+
+TreeCopy list_tree(const fs::path& root) {
+  TreeCopy tree{.folders = {""}};
+  std::map<std::pair<dev_t, ino_t>, fs::path> seen;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
+    const fs::path name = entry.path().lexically_relative(root);
+    struct stat status {};
+    if (::lstat(entry.path().c_str(), &status) != 0) throw_io("open", entry.path().string());
+    if (S_ISLNK(status.st_mode)) tree.symlinks.push_back(name);
+    if (S_ISDIR(status.st_mode)) tree.folders.push_back(name);
+    if (!S_ISREG(status.st_mode)) continue;
+    const auto [first, added] = seen.try_emplace({status.st_dev, status.st_ino}, name);
+    added ? tree.files.push_back(name) : tree.hardlinks.push_back({first->second, name});
+  }
+  return tree;
+}
+
+class Copier {
+ public:
+  Copier(RewriteResult& result, const BinaryRewrite& rewrite)
+      : result_(result), rewrite_(rewrite), input_(result.input) {}
+
+  // `staging` is asked for the place to write, as late as possible; it gives none in a dry run.
+  void run(const std::function<std::optional<fs::path>()>& staging) {
+    if (fs::is_directory(input_)) {
+      copy_tree(staging());
+    } else {
+      copy_file(input_, true, staging);
+    }
+    result_.old_size = old_size_;
+    result_.new_size = new_size_;
+  }
+
+ private:
+  void copy_file(const fs::path& from, bool named,
+                 const std::function<std::optional<fs::path>()>& place) {
+    const MappedFile mapped(from);
+    const auto changed = rewrite_package(from, mapped.bytes(), named, rewrite_);
+    const std::string_view data = changed ? *changed : mapped.bytes().text();
+    old_size_ += mapped.bytes().size();
+    new_size_ += data.size();
+    if (const auto to = place())
+      write_checked(*to, "the copy of " + from.string(), data, fs::status(from).permissions(),
+                    changed.has_value());
+  }
+
+  void copy_tree(const std::optional<fs::path>& to) {
+    const TreeCopy tree = list_tree(input_);
+    for (size_t i = 0; to && i < tree.folders.size(); ++i)
+      fs::create_directories(*to / tree.folders[i]);
+    parallel_for(tree.files.size(), [&](size_t i) {
+      copy_file(input_ / tree.files[i], false,
+                [&] { return to ? std::optional(*to / tree.files[i]) : std::nullopt; });
+    });
+    if (!to) return;
+    for (const fs::path& name : tree.symlinks) fs::copy_symlink(input_ / name, *to / name);
+    for (const auto& [first, name] : tree.hardlinks) fs::create_hard_link(*to / first, *to / name);
+    // A folder must be writable to be renamed, so the root keeps that.
+    for (const fs::path& name : tree.folders) {
+      fs::permissions(*to / name, fs::status(input_ / name).permissions() |
+                                      (name.empty() ? fs::perms::owner_write : fs::perms::none));
+    }
+  }
+
+  RewriteResult& result_;
+  const BinaryRewrite& rewrite_;
+  fs::path input_;
+  std::atomic<uint64_t> old_size_{0};
+  std::atomic<uint64_t> new_size_{0};
+};
+
+}  // namespace
+
+void rewrite_path(RewriteResult& result, const std::optional<std::string>& output,
+                  const BinaryRewrite& rewrite) try {
+  if (!fs::is_directory(result.input)) open_regular(result.input);
+  const fs::path destination = output ? destination_for(result.input, *output) : "";
+  std::optional<TemporaryFolder> staging;
+  Copier(result, rewrite).run([&]() -> std::optional<fs::path> {
+    if (!output) return std::nullopt;
+    fs::create_directories(destination.parent_path());
+    return fs::path(staging.emplace(destination.parent_path()).path()) / "partial";
+  });
+  if (!staging) return;
+  fs::rename(fs::path(staging->path()) / "partial", destination);
+  result.output = fs::path(*output).is_absolute()
+                      ? destination
+                      : destination.lexically_relative(fs::current_path());
+} catch (const fs::filesystem_error& error) {
+  throw_io("use", error.path1().string(), error.code().value());
+}
+
+}  // namespace cuvet

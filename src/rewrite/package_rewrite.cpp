@@ -1,0 +1,145 @@
+#include "rewrite/package_rewrite.hpp"
+
+#define OPENSSL_SUPPRESS_DEPRECATED  // the EVP interface would link in most of OpenSSL
+#include <openssl/sha.h>
+
+#include <algorithm>
+
+#include "archive/ar.hpp"
+#include "archive/zip.hpp"
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "scan/binary.hpp"
+#include "scan/contents.hpp"
+
+namespace cuvet {
+namespace {
+
+// As a wheel's RECORD has it: URL-safe base64 with no padding.
+std::string record_digest(std::string_view data) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH + 1> sum{};
+  SHA256_CTX context;
+  SHA256_Init(&context);
+  SHA256_Update(&context, data.data(), data.size());
+  SHA256_Final(sum.data(), &context);
+  std::string text = "sha256=";
+  for (unsigned bit = 0; bit < 8 * SHA256_DIGEST_LENGTH; bit += 6) {
+    const unsigned pair = static_cast<unsigned>(sum[bit / 8]) << 8U | sum[bit / 8 + 1];
+    text += "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"[(pair >>
+                                                                                (10 - bit % 8)) &
+                                                                               63U];
+  }
+  return text;
+}
+
+// Each line is path,digest,size; the path may be quoted and hold commas.
+std::string updated_record(std::string_view record,
+                           const std::map<std::string, std::string, std::less<>>& endings) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(record, '\n')) {
+    const std::string_view path = line.substr(0, line.substr(0, line.rfind(',')).rfind(','));
+    const auto ending =
+        endings.find(path.starts_with('"') ? path.substr(1, path.size() - 2) : path);
+    lines.push_back(ending == endings.end() ? std::string(line)
+                                            : format("{},{}{}", path, ending->second,
+                                                     line.ends_with('\r') ? "\r" : ""));
+  }
+  return join(lines, "\n");
+}
+
+class PackageRewriter {
+ public:
+  explicit PackageRewriter(const BinaryRewrite& rewrite) : rewrite_(rewrite) {}
+
+  std::optional<std::string> any(const std::string& path, Bytes bytes, bool named, int depth) {
+    try {
+      if (is_binary(bytes)) return binary(path, bytes, named);
+      if (bytes.starts_with(kArMagic) && !bytes.matches(8, "debian-binary") && depth < 2)
+        return static_library(path, bytes, depth);
+      if (is_zip(bytes) && depth == 0 && !path.ends_with(".conda")) return zip(path, bytes);
+    } catch (const MalformedInput& damage) {
+      throw MalformedInput(std::string_view(damage.what()).starts_with(path)
+                               ? damage.what()
+                               : format("{}: {}", path, damage.what()));
+    } catch (const CannotRewrite& refusal) {
+      throw CannotRewrite(std::string_view(refusal.what()).starts_with(path)
+                              ? refusal.what()
+                              : format("{}: {}", path, refusal.what()));
+    }
+    if (!named) return std::nullopt;
+    throw UsageError(
+        format("{} cannot be rewritten: only ELF files, fat binaries, static libraries (not thin "
+               "ones), wheels and folders can",
+               path));
+  }
+
+ private:
+  std::optional<std::string> binary(const std::string& path, Bytes bytes, bool named) {
+    FileInventory file = read_binary(path, bytes);
+    if (file.problem) throw MalformedInput(file.problem->message);
+    if (file.is_windows() && (named || !file.modules.empty())) {
+      throw UsageError(format("{} is a Windows file, and those cannot be rewritten yet", path));
+    }
+    return file.modules.empty() ? std::nullopt : rewrite_(file, bytes);
+  }
+
+  std::optional<std::string> static_library(const std::string& path, Bytes bytes, int depth) {
+    const std::vector<ArMember> members = read_ar(bytes);
+    std::vector<std::optional<std::string>> changed(members.size());
+    parallel_for(members.size(), [&](size_t i) {
+      if (members[i].kind == ArMember::Kind::file)
+        changed[i] =
+            any(path + "!" + members[i].name, members[i].bytes.rebased(), false, depth + 2);
+    });
+    if (std::ranges::none_of(changed, &std::optional<std::string>::has_value)) return std::nullopt;
+    return write_ar(members, changed);
+  }
+
+  std::optional<std::string> zip(const std::string& path, Bytes bytes) {
+    std::vector<ZipEntry> entries = read_zip(bytes);
+    uint64_t expanded = 0;
+    for (const ZipEntry& entry : entries) expanded += std::min(entry.size, kMaxExpandedBytes);
+    if (expanded > kExpandedAllowance + kExpandedRatio * bytes.size())
+      throw LimitReached(path + " expands past the limit for a file of its size");
+    std::vector<std::string> packed(entries.size());
+    std::map<std::string, std::string, std::less<>> endings;
+    std::mutex mutex;
+    parallel_for(entries.size(), [&](size_t i) {
+      ZipEntry& entry = entries[i];
+      const std::string start =
+          entry.is_readable() && !entry.is_link() ? entry.start(kStartBytes) : "";
+      if (!is_binary(Bytes(start)) && !is_ar(Bytes(start))) return;
+      std::optional<Spool> spool;
+      const auto changed = any(path + "!" + entry.name, entry.expand(spool), false, 1);
+      if (!changed) return;
+      entry.replace(*changed, packed[i]);
+      const std::string ending = format("{},{}", record_digest(*changed), changed->size());
+      const std::lock_guard lock(mutex);
+      endings[entry.name] = ending;
+    });
+    if (endings.empty()) return std::nullopt;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      std::optional<Spool> spool;
+      if (entries[i].name.ends_with(".dist-info/RECORD"))
+        entries[i].replace(updated_record(entries[i].expand(spool).text(), endings), packed[i]);
+    }
+    std::string out = write_zip(entries);
+    for (const ZipEntry& entry : read_zip(Bytes(out))) {  // expanding checks the checksum
+      if (std::optional<Spool> spool; endings.count(entry.name) > 0) entry.expand(spool);
+    }
+    return out;
+  }
+
+  const BinaryRewrite& rewrite_;
+};
+
+}  // namespace
+
+std::optional<std::string> rewrite_package(const std::string& path, Bytes bytes, bool named,
+                                           const BinaryRewrite& rewrite) {
+  return PackageRewriter(rewrite).any(path, bytes, named, 0);
+}
+
+}  // namespace cuvet

@@ -1,0 +1,153 @@
+#include "rewrite/ptxas.hpp"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "fatbin/container.hpp"
+#include "fatbin/cubin.hpp"
+#include "fatbin/payload.hpp"
+#include "judge/repairable.hpp"
+#include "rewrite/rewrite.hpp"
+
+namespace cuvet {
+namespace {
+
+std::vector<std::string> packaged_ptxas() {
+  std::vector<std::string> prefixes{"/usr/local/cuda*",
+                                    environment_variable("HOME").value_or("/nowhere") + "/.local"};
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    if (const auto prefix = environment_variable(variable)) prefixes.push_back(*prefix);
+  }
+  for (const std::string& python : programs_on_path("python3"))
+    prefixes.emplace_back(folder_of(folder_of(python)));
+  std::vector<std::string> found;
+  for (const std::string& prefix : prefixes) {
+    for (const char* place : {"bin", "lib/python3*/*-packages/nvidia/*/bin",
+                              "lib/python3*/*-packages/triton/backends/nvidia/bin"}) {
+      glob_t matches{};
+      if (glob(format("{}/{}/ptxas", prefix, place).c_str(), 0, nullptr, &matches) == 0)
+        found.insert(found.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+      globfree(&matches);
+    }
+  }
+  return found;
+}
+
+// The options come from the file, and some of ptxas's read and write files of their own choosing.
+std::vector<std::string> safe_options(std::string_view text) {
+  static constexpr std::string_view kHarmless =
+      " O O0 O1 O2 O3 O4 opt-level maxrregcount fmad g device-debug lineinfo generate-line-info "
+      "dlcm def-load-cache dscm def-store-cache"
+      " flcm force-load-cache fscm force-store-cache v verbose w disable-warnings Werror "
+      "warning-as-error maxntid minnctapersm"
+      " allow-expensive-optimizations disable-optimizer-constants disable-optimizer-consts "
+      "register-usage-level regUsageLevel"
+      " dont-merge-basicblocks no-bb-merge return-at-end ret-end Ofc Ofast-compile sp-bounds-check "
+      "sp-bounds-check-nvtx preserve-relocs"
+      " position-independent-code pic override-directive-values legacy-bar-warp-wide-behavior ";
+  std::vector<std::string> options;
+  for (const std::string_view word : split_any(text, " \t\n")) {
+    const std::string_view rest = word.substr(std::min(word.find_first_not_of('-'), word.size()));
+    const std::string_view name = rest.substr(0, rest.find('='));
+    const bool known = word.starts_with('-')
+                           ? contains(kHarmless, format(" {} ", name)) ||
+                                 name.starts_with("warn-") || name.starts_with("suppress-")
+                           : !options.empty() && options.back().starts_with('-');
+    if (!known || word.find_first_of("/@") != std::string_view::npos) {
+      throw CannotRewrite(
+          format("its PTX asks for the ptxas option '{}', which cuvet does not pass on", word));
+    }
+    options.emplace_back(word);
+  }
+  return options;
+}
+
+std::string cubin_entry(Bytes file, const Image& ptx, Arch arch, Bytes cubin) {
+  Image made;
+  read_cubin_header(cubin, made);
+  const bool mercury = std::ranges::any_of(
+      Elf(cubin).sections(), [](const ElfSection& s) { return s.name.starts_with(".nv.merc"); });
+  const uint64_t inherited = file.u64(ptx.offset + offsetof(EntryHeader, flags)) &
+                             (EntryHeader::kHostMask | EntryHeader::kDebug);
+  const EntryHeader header{
+      .kind = EntryHeader::kCubin,
+      .format = 0x101,
+      .version_minor = static_cast<uint16_t>(made.version.minor),
+      .version_major = 1,
+      .arch = static_cast<uint32_t>(arch.cc.number()),
+      .flags = inherited | EntryHeader::k64Bit | (mercury ? EntryHeader::kMercury : 0) |
+               (arch.variant == Variant::specific ? EntryHeader::kSpecific : 0)};
+  return write_entry(bytes_of(header), cubin.text(), Compression::lz4);
+}
+
+}  // namespace
+
+const std::vector<ToolkitProgram>& PtxasFinder::all() {
+  std::call_once(searched_, [this] {
+    std::vector<std::string> paths = named_ ? std::vector{*named_} : find_toolkit_programs("ptxas");
+    if (!named_) std::ranges::copy(packaged_ptxas(), std::back_inserter(paths));
+    for (const std::string& path : paths) {
+      ToolkitProgram program = identify_program(std::filesystem::absolute(path));
+      if (program.version &&
+          std::ranges::count(programs_, program.version, &ToolkitProgram::version) == 0)
+        programs_.push_back(std::move(program));
+    }
+    std::ranges::stable_sort(programs_, {}, [](const ToolkitProgram& p) {
+      return std::pair(p.version->major, -p.version->minor);
+    });
+  });
+  if (named_ && programs_.empty())
+    throw UsageError(format("{} does not run, or is not ptxas", *named_));
+  return programs_;
+}
+
+const ToolkitProgram* PtxasFinder::find(const Image& ptx, const Target& target) {
+  const auto found = std::ranges::find_if(
+      all(), [&](const ToolkitProgram& p) { return ptxas_serves(p.version.value(), ptx, target); });
+  return found == all().end() ? nullptr : &*found;
+}
+
+Finding PtxasFinder::explain_lack(const Image& ptx, const Target& target) {
+  Finding finding{reason::kNoPtxas, Severity::error, Basis::documented,
+                  format("no ptxas here both reads PTX ISA {} and writes {} cubins that {} loads",
+                         ptx.version.str(), target.cc().sm(), target.driver.label())};
+  for (const ToolkitProgram& program : all())
+    finding.evidence.push_back(format("found {}: {}", program.version.value().str(), program.path));
+  // PyPI has ptxas from 11.8 on.
+  Version wanted = oldest_serving_toolkit(ptx, target).value_or(Version());
+  if (const Version first_wheel{11, 8};
+      wanted < first_wheel && ptxas_serves(first_wheel, ptx, target))
+    wanted = first_wheel;
+  finding.remedies.push_back(
+      {Effort::install, "Install one that does, then run this again:",
+       format("pip install 'nvidia-cuda-nvcc{}=={}.*'",
+              wanted.major >= 13 ? "" : format("-cu{}", wanted.major), wanted.str())});
+  return finding;
+}
+
+std::string compile_entry(const ToolkitProgram& ptxas, Bytes file, const Image& ptx, Arch arch) {
+  const TemporaryFolder folder;
+  const Payload payload(file, ptx);
+  NewFile source(folder.path() + "/module.ptx");
+  source.write(payload.bytes().text().substr(0, payload.bytes().text().find('\0')));
+  source.commit();
+  std::vector<std::string> command = safe_options(entry_options(file, ptx));
+  command.insert(command.begin(),
+                 {ptxas.path, "-arch=" + arch.sm(), "-m64", "module.ptx", "-o", "module.cubin"});
+  // A cubin records these words, so the thread count is "all" rather than this machine's number.
+  if (ptxas.version >= Version{12, 4} && ptx.expanded_bytes > 256 * kKiB)
+    command.emplace_back("--split-compile=0");
+  const ChildResult run = run_program(command, std::nullopt, folder.path());
+  if (!run.ok())
+    throw CannotRewrite(format("{} {} on {}: {}", ptxas.path, run.ending(), ptx.label(),
+                               shortened(trim(run.output), 600)));
+  return cubin_entry(file, ptx, arch, MappedFile(folder.path() + "/module.cubin").bytes());
+}
+
+}  // namespace cuvet

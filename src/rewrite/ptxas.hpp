@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mutex>
+
+#include "host/toolkits.hpp"
+#include "judge/result.hpp"
+
+namespace cuvet {
+
+// The ptxas programs at hand: the one that was named; or else those on PATH, in CUDA_HOME, and in
+// the pip and conda environments that PATH and the usual variables lead to.
+class PtxasFinder {
+ public:
+  explicit PtxasFinder(std::optional<std::string> named) : named_(std::move(named)) {}
+
+  // Of those that serve, one of the oldest major version, whose cubins the most drivers load.
+  const ToolkitProgram* find(const Image& ptx, const Target& target);
+  // Says what is there, and how to install one that serves.
+  Finding explain_lack(const Image& ptx, const Target& target);
+
+ private:
+  const std::vector<ToolkitProgram>& all();
+
+  std::optional<std::string> named_;
+  std::once_flag searched_;
+  std::vector<ToolkitProgram> programs_;
+};
+
+// Compiles one PTX image with its entry's own options, and returns the entry for its cubin. Throws
+// CannotRewrite with the compiler's message.
+std::string compile_entry(const ToolkitProgram& ptxas, Bytes file, const Image& ptx, Arch arch);
+
+}  // namespace cuvet

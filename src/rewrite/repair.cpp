@@ -1,0 +1,178 @@
+#include "rewrite/repair.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <set>
+
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "judge/check.hpp"
+#include "judge/modules.hpp"
+#include "judge/repairable.hpp"
+#include "rewrite/output.hpp"
+#include "rewrite/ptxas.hpp"
+
+namespace cuvet {
+namespace {
+
+struct CompileJob {
+  size_t module = 0;
+  const Image* ptx = nullptr;
+  const Target* target = nullptr;
+  std::string entry{};
+};
+
+// Modules without kernels are compiled too: the runtime loads them, and would need the JIT for
+// that.
+std::vector<CompileJob> compile_jobs(const FileInventory& file,
+                                     const std::vector<Target>& targets) {
+  std::vector<CompileJob> jobs;
+  for (size_t i = 0; i < file.modules.size(); ++i) {
+    const Module& module = file.modules[i];
+    std::set<Capability> served;
+    for (const Target& target : targets) {
+      const std::vector<size_t> order = fitting_images(module, target);
+      if (order.empty() || module.role != Role::registered || !served.insert(target.cc()).second)
+        continue;
+      const Image& image = module.images[order[0]];
+      if (image.kind == ImageKind::ptx && oldest_serving_toolkit(image, target) &&
+          is_movable(file, i))
+        jobs.push_back({i, &image, &target});
+    }
+  }
+  std::ranges::stable_sort(jobs, std::greater(),
+                           [](const CompileJob& job) { return job.ptx->expanded_bytes; });
+  return jobs;
+}
+
+class Repairer {
+ public:
+  Repairer(RewriteResult& result, const RepairOptions& options)
+      : result_(result), options_(options), log_(result), finder_(options.ptxas) {}
+
+  void run(const std::string& output) {
+    survey();
+    try {
+      if (result_.done())
+        rewrite_path(result_, output, [this](FileInventory& file, Bytes bytes) {
+          return repair_binary(file, bytes);
+        });
+    } catch (const CannotRewrite& refusal) {
+      log_.add({reason::kCannotRewrite, Severity::error, Basis::measured, refusal.what()});
+    }
+    log_.finish();
+  }
+
+ private:
+  // Everything that can be known to stand in the way is found before anything is compiled.
+  void survey() {
+    const CheckResult check =
+        run_check({result_.input}, {result_.targets}, {.on_progress = options_.on_progress});
+    for (const TargetResult& judged : check.results) {
+      for (const FileResult& each : judged.files) {
+        const FileInventory& file = *each.file;
+        if (file.is_windows() && uses_cuda(file))
+          throw UsageError(
+              format("{} is a Windows file, and those cannot be rewritten yet", file.path));
+        if (file.problem) throw MalformedInput(format("{}: {}", file.path, file.problem->message));
+        std::string obstacle = repair_obstacle(file, judged.target);
+        if (obstacle.empty() && !file.place.rewritable && each.verdict > Verdict::native)
+          obstacle = "it is in a kind of package that cannot be rewritten; unpack it first";
+        if (!obstacle.empty()) {
+          exempt_.insert(file.path);
+          if (!each.optional)
+            log_.add({reason::kCannotRewrite, Severity::error, Basis::documented,
+                      format("{} cannot be repaired for {}: {}", file.path,
+                             judged.target.gpu.label(), obstacle)});
+        }
+      }
+    }
+    for (const FileInventory& file : check.inventory->files) {
+      if (!result_.done() || exempt_.count(file.path) > 0) continue;
+      for (const CompileJob& job : compile_jobs(file, result_.targets)) {
+        ++job_count_;
+        if (finder_.find(*job.ptx, *job.target) == nullptr)
+          log_.add(finder_.explain_lack(*job.ptx, *job.target));
+      }
+    }
+  }
+
+  std::optional<std::string> repair_binary(const FileInventory& file, Bytes bytes) {
+    if (exempt_.count(file.path) > 0) return std::nullopt;
+    std::vector<CompileJob> jobs = compile_jobs(file, result_.targets);
+    parallel_for(jobs.size(), [&](size_t i) {
+      CompileJob& job = jobs[i];
+      const ToolkitProgram* ptxas = finder_.find(*job.ptx, *job.target);
+      if (ptxas == nullptr) throw CannotRewrite("it changed while it was being read");
+      if (options_.on_progress)
+        options_.on_progress(
+            format("compiled {} of {}", jobs_done_.load(), counted(job_count_, "module")));
+      job.entry = compile_entry(*ptxas, bytes, *job.ptx, repair_arch(*job.ptx, *job.target));
+      ++jobs_done_;
+    });
+    const bool unpack = std::ranges::any_of(
+        result_.targets, [](const Target& target) { return !reads_zstd(target.driver); });
+    std::vector<std::vector<NewEntry>> entries(file.modules.size());
+    parallel_for(entries.size(), [&](size_t m) {
+      const Module& module = file.modules[m];
+      for (size_t i = 0; i < module.images.size(); ++i) {
+        const bool repack =
+            unpack && module.images[i].compression == Compression::zstd && is_movable(file, m);
+        entries[m].push_back(
+            kept_entry(bytes, module, i, repack ? std::optional(Compression::lz4) : std::nullopt));
+      }
+    });
+    for (CompileJob& job : jobs)
+      entries[job.module].push_back({std::nullopt, std::move(job.entry)});
+    ModuleChanges changes;
+    for (size_t m = 0; m < entries.size(); ++m) {
+      if (std::ranges::any_of(entries[m],
+                              [](const NewEntry& entry) { return !entry.bytes.empty(); }))
+        changes[m] = std::move(entries[m]);
+    }
+    if (changes.empty()) return confirm(file), std::nullopt;
+    RewrittenBinary made = rewrite_binary(file, bytes, changes);
+    gather_evidence(made.inventory, Bytes(made.bytes), result_.targets, false);
+    confirm(made.inventory);
+    log_.add(file, made);
+    return std::move(made.bytes);
+  }
+
+  // Only code that the host finds by itself may be left to the JIT.
+  void confirm(const FileInventory& file) {
+    for (const Target& target : result_.targets) {
+      const ModulesOutcome outcome = judge_modules(file, target, false);
+      if (outcome.deciding.empty() || outcome.verdict == Verdict::native ||
+          file.kind == HostKind::object)
+        continue;
+      if (outcome.verdict != Verdict::jit ||
+          file.first_of(file.sets[outcome.deciding[0].index]).role != Role::on_demand) {
+        throw CannotRewrite(format("its verdict on {} would still be {}", target.gpu.label(),
+                                   name_of(outcome.verdict)));
+      }
+      log_.add({reason::kLeftAlone, Severity::warning, Basis::inferred,
+                format("{} still needs the JIT: host code finds its PTX by its own offsets",
+                       file.path)});
+    }
+  }
+
+  RewriteResult& result_;
+  const RepairOptions& options_;
+  RewriteLog log_;
+  PtxasFinder finder_;
+  std::set<std::string> exempt_;  // files that the package does not need
+  size_t job_count_ = 0;
+  std::atomic<size_t> jobs_done_{0};
+};
+
+}  // namespace
+
+RewriteResult repair(const std::string& input, const std::string& output,
+                     const std::vector<Target>& targets, const RepairOptions& options) {
+  RewriteResult result{.command = "repair", .input = input, .targets = targets};
+  Repairer(result, options).run(output);
+  return result;
+}
+
+}  // namespace cuvet

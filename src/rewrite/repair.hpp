@@ -1,0 +1,17 @@
+#pragma once
+
+#include "rewrite/rewrite.hpp"
+
+namespace cuvet {
+
+struct RepairOptions {
+  std::optional<std::string> ptxas;
+  std::function<void(const std::string&)> on_progress;
+};
+
+// Adds a cubin for each target wherever the driver would compile PTX or refuse it, and repacks zstd
+// for drivers that cannot read it. Writes nothing unless all of `input` will then run.
+RewriteResult repair(const std::string& input, const std::string& output,
+                     const std::vector<Target>& targets, const RepairOptions& options);
+
+}  // namespace cuvet

@@ -1,0 +1,174 @@
+#include "rewrite/rewrite.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "base/error.hpp"
+#include "fatbin/container.hpp"
+#include "fatbin/payload.hpp"
+#include "judge/judge.hpp"
+#include "judge/modules.hpp"
+#include "rewrite/elf_rewrite.hpp"
+#include "scan/binary.hpp"
+#include "scan/host_modules.hpp"
+
+namespace cuvet {
+namespace {
+
+bool in_nvcc_section(const Module& module) {
+  return is_module_section(module.section) || is_link_input_section(module.section);
+}
+
+// The linker drops the wrapper of nvcc's kernel-free module, and nothing else knows of that one.
+bool is_pinned(const Module& module) { return module.role == Role::on_demand && module.counts(); }
+
+std::string_view entry_bytes(Bytes file, const Image& image) {
+  return file.slice(image.offset, image.total_bytes(), "an image").text();
+}
+
+std::string container_of(Bytes file, const Module& module, const std::vector<NewEntry>& entries) {
+  std::vector<std::string_view> parts;
+  for (const NewEntry& entry : entries)
+    parts.push_back(entry.bytes.empty() ? entry_bytes(file, module.images[entry.kept.value()])
+                                        : entry.bytes);
+  return write_container(parts);
+}
+
+bool same_content(Bytes old_file, const Image& old_image, Bytes new_file, const Image& new_image) {
+  if (entry_bytes(old_file, old_image) == entry_bytes(new_file, new_image)) return true;
+  const Payload before(old_file, old_image);
+  const Payload after(new_file, new_image);
+  const std::string_view text = after.bytes().text();  // which may have gained padding
+  return old_image.target() == new_image.target() && text.starts_with(before.bytes().text()) &&
+         text.find_first_not_of('\0', before.bytes().size()) == std::string_view::npos;
+}
+
+// A section that grew has moved behind the others, so modules are paired section by section.
+std::vector<size_t> by_section(const FileInventory& file) {
+  std::vector<size_t> order(file.modules.size());
+  for (size_t i = 0; i < order.size(); ++i) order[i] = i;
+  std::ranges::stable_sort(order, {},
+                           [&](size_t i) { return std::string_view(file.modules[i].section); });
+  return order;
+}
+
+void verify(const FileInventory& file, Bytes bytes, const ModuleChanges& changes,
+            const RewrittenBinary& result) {
+  const FileInventory& made = result.inventory;
+  const auto require = [&](bool holds, std::string_view what) {
+    if (!holds)
+      throw CannotRewrite(
+          format("the result failed its own check, so nothing was written: {}", what));
+  };
+  require(!made.problem, made.problem ? made.problem->message : "");
+  require(made.modules.size() == file.modules.size(), "the count of modules changed");
+  const std::vector<size_t> old_order = by_section(file);
+  const std::vector<size_t> new_order = by_section(made);
+  for (size_t n = 0; n < old_order.size(); ++n) {
+    const Module& before = file.modules[old_order[n]];
+    const Module& after = made.modules[new_order[n]];
+    const auto change = changes.find(old_order[n]);
+    require(after.role == before.role, "a module lost its wrapper");
+    require(after.images.size() ==
+                (change == changes.end() ? before.images.size() : change->second.size()),
+            "an image is missing");
+    for (size_t i = 0; i < after.images.size(); ++i) {
+      const std::optional<size_t> kept = change == changes.end() ? i : change->second[i].kept;
+      require(kept ? same_content(bytes, before.images[*kept], Bytes(result.bytes), after.images[i])
+                   : entry_bytes(Bytes(result.bytes), after.images[i]) == change->second[i].bytes,
+              "an image changed");
+    }
+  }
+}
+
+}  // namespace
+
+NewEntry kept_entry(Bytes file, const Module& module, size_t index,
+                    std::optional<Compression> compression) {
+  const Image& image = module.images[index];
+  if (compression.value_or(image.compression) == image.compression || image.obfuscated ||
+      image.compression == Compression::unknown)
+    return {index, {}};
+  return {index, write_entry(file.slice(image.offset, image.header_bytes, "an entry").text(),
+                             Payload(file, image).bytes().text(), compression.value())};
+}
+
+bool is_movable(const FileInventory& file, size_t module) {
+  const Module& own = file.modules[module];
+  if (file.format == "fatbin") return true;
+  for (size_t i = module; i < file.modules.size() && file.modules[i].section == own.section; ++i) {
+    if (is_pinned(file.modules[i])) return false;
+  }
+  return in_nvcc_section(own);
+}
+
+RewrittenBinary rewrite_binary(const FileInventory& file, Bytes bytes,
+                               const ModuleChanges& changes) {
+  RewrittenBinary result{.summary = {file.path, bytes.size()}};
+  std::deque<std::string> made;
+  std::vector<PlacedContainer> containers;
+  for (size_t i = 0; i < file.modules.size(); ++i) {
+    const Module& module = file.modules[i];
+    const auto change = changes.find(i);
+    if (file.format != "fatbin" && !in_nvcc_section(module)) continue;
+    containers.push_back({module.offset, module.size,
+                          bytes.slice(module.offset, module.size, "a module").text(),
+                          is_pinned(module)});
+    if (change == changes.end()) continue;
+    containers.back().bytes = made.emplace_back(container_of(bytes, module, change->second));
+    result.summary.images_removed += module.images.size();
+    for (const NewEntry& entry : change->second) {
+      entry.kept ? --result.summary.images_removed : ++result.summary.images_added;
+      if (entry.kept && !entry.bytes.empty()) ++result.summary.images_recompressed;
+    }
+  }
+  if (file.format == "fatbin") {
+    for (const PlacedContainer& container : containers) result.bytes += container.bytes;
+  } else {
+    result.bytes = rewrite_elf(bytes, containers);
+  }
+  result.summary.new_size = result.bytes.size();
+  result.inventory = read_binary(file.path, Bytes(result.bytes));
+  verify(file, bytes, changes, result);
+  return result;
+}
+
+bool RewriteResult::done() const {
+  return std::ranges::count(findings, Severity::error, &Finding::severity) == 0;
+}
+
+void RewriteLog::add(Finding finding) {
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::count(result_.findings, finding.message, &Finding::message) == 0)
+    result_.findings.push_back(std::move(finding));
+}
+
+void RewriteLog::add(const FileInventory& before, const RewrittenBinary& after) {
+  const std::lock_guard lock(mutex_);
+  result_.files.push_back(after.summary);
+  for (const Target& target : result_.targets) {
+    result_.min_driver =
+        std::max(result_.min_driver, judge_file(after.inventory, target, {}).min_driver);
+  }
+  for (const Target& target : every_architecture(std::nullopt)) {
+    const auto works = [&](const FileInventory& file) {
+      const Verdict verdict = judge_modules(file, target, false).verdict;
+      return verdict == Verdict::native || verdict == Verdict::jit;
+    };
+    if (std::ranges::count(result_.lost, target.gpu.cc) == 0 && works(before) &&
+        !works(after.inventory) &&
+        std::ranges::count(result_.targets, target.gpu.cc, &Target::cc) == 0) {
+      result_.lost.push_back(target.gpu.cc);
+    }
+  }
+}
+
+void RewriteLog::finish() {
+  std::ranges::sort(result_.lost);
+  std::ranges::stable_sort(result_.files, {}, &RewrittenFile::path);
+  std::ranges::sort(result_.findings, [](const Finding& a, const Finding& b) {
+    return std::tie(b.severity, a.message) < std::tie(a.severity, b.message);
+  });
+}
+
+}  // namespace cuvet

@@ -1,0 +1,164 @@
+#include "rewrite/slim.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/format.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "compat/fit.hpp"
+#include "judge/modules.hpp"
+#include "rewrite/output.hpp"
+
+namespace cuvet {
+namespace {
+
+using Kept = std::set<size_t>;
+
+Kept images_to_keep(const FileInventory& file, const Module& module,
+                    const std::vector<Target>& targets, bool keep_ptx) {
+  Kept kept;
+  for (const Target& target : targets) {
+    // An unnamed driver could be any, and older ones choose differently on Tegra.
+    const Target oldest =
+        target.driver.assumed ? target.with(DriverInfo::of(first_branch_for(target.gpu))) : target;
+    for (const Target* each : {&target, &oldest}) {
+      if (const auto order = fitting_images(module, *each); !order.empty()) kept.insert(order[0]);
+    }
+  }
+  std::optional<size_t> newest_ptx;
+  const bool opaque = std::ranges::count(module.images, ImageKind::unknown, &Image::kind) > 0;
+  for (size_t i = 0; i < module.images.size(); ++i) {
+    const Image& image = module.images[i];
+    const auto fits = [&](const Target& target) {
+      return ptx_fit(image.arch, target.cc()) == Fit::fits;
+    };
+    const bool for_linking = file.kind == HostKind::object || file.kind == HostKind::none ||
+                             module.role == Role::link_input;
+    if (opaque ||
+        (image.kind == ImageKind::lto && for_linking && std::ranges::any_of(targets, fits)))
+      kept.insert(i);
+    const bool plain_ptx = image.kind == ImageKind::ptx && image.arch.variant == Variant::plain;
+    if (plain_ptx && (!newest_ptx || image.arch > module.images[*newest_ptx].arch)) newest_ptx = i;
+  }
+  if (keep_ptx && newest_ptx) kept.insert(*newest_ptx);
+  return kept;
+}
+
+class Slimmer {
+ public:
+  Slimmer(RewriteResult& result, const SlimOptions& options)
+      : targets_(result.targets), options_(options), log_(result) {}
+
+  RewriteLog& log() { return log_; }
+
+  std::optional<std::string> slim_binary(FileInventory& file, Bytes bytes) {
+    if (options_.on_progress) options_.on_progress(file.path);
+    gather_evidence(file, bytes, targets_, false);
+    report_limits(file);
+    // Cutting may take away the signs that a file picks its modules by architecture. If so, one
+    // module of each kind is left whole.
+    for (const bool keep_witnesses : {false, true}) {
+      const ModuleChanges changes = plan(file, bytes, keep_witnesses);
+      if (changes.empty()) return std::nullopt;
+      RewrittenBinary made = rewrite_binary(file, bytes, changes);
+      gather_evidence(made.inventory, Bytes(made.bytes), targets_, false);
+      if (std::ranges::any_of(targets_, [&](const Target& target) {
+            const Verdict before = judge_modules(file, target, false).verdict;
+            const Verdict after = judge_modules(made.inventory, target, false).verdict;
+            return after > before || runs(after) != runs(before);
+          })) {
+        continue;
+      }
+      log_.add(file, made);
+      return std::move(made.bytes);
+    }
+    throw CannotRewrite("its verdict on one of the GPUs would change");
+  }
+
+ private:
+  void report_limits(const FileInventory& file) {
+    size_t count = 0;
+    uint64_t size = 0;
+    for (size_t i = 0; i < file.modules.size(); ++i) {
+      if (is_movable(file, i)) continue;
+      ++count;
+      size += file.modules[i].size;
+    }
+    if (count > 0 && file.kind != HostKind::none) {
+      log_.add({reason::kLeftAlone, Severity::note, Basis::inferred,
+                format("{}: {} ({}) left alone, since host code finds them by its own offsets",
+                       file.path, counted(count, "module"), human_bytes(size))});
+    }
+    for (const Target& target : targets_) {
+      const Verdict verdict = judge_modules(file, target, false).verdict;
+      if (runs(verdict) || file.kind == HostKind::object) continue;
+      log_.add({reason::kNoImage, Severity::warning, Basis::documented,
+                format("{}: its verdict on {} is {}, before and after", file.path,
+                       target.gpu.label(), name_of(verdict))});
+    }
+  }
+
+  ModuleChanges plan(const FileInventory& file, Bytes bytes, bool keep_witnesses) const {
+    std::set<size_t> blamed;
+    for (const Target& target : targets_) {
+      for (const DecidingSet& set : judge_modules(file, target, false).deciding) {
+        if (!set.load.loads() && set.excuse == Excuse::none) blamed.insert(set.index);
+      }
+    }
+    std::vector<std::pair<size_t, Kept>> wanted;
+    for (size_t s = 0; s < file.sets.size(); ++s) {
+      if (blamed.count(s) > 0) continue;  // emptied, they would hide that they fail
+      const Kept kept =
+          images_to_keep(file, file.first_of(file.sets[s]), targets_, options_.keep_ptx);
+      for (const size_t member : file.sets[s].members) {
+        const bool witness = keep_witnesses && member == file.sets[s].members[0];
+        if (is_movable(file, member) && !witness) wanted.emplace_back(member, kept);
+      }
+    }
+    ModuleChanges changes;
+    for (const auto& [member, kept] : wanted) changes[member];
+    parallel_for(
+        wanted.size(),
+        [&](size_t i) {
+          const auto& [member, kept] = wanted[i];
+          for (const size_t index : kept)
+            changes.at(member).push_back(
+                kept_entry(bytes, file.modules[member], index, options_.compression));
+        },
+        options_.compression ? file.size : 0);
+    std::erase_if(changes, [&](const auto& change) {
+      const auto copied = std::ranges::count_if(
+          change.second, [](const NewEntry& entry) { return entry.bytes.empty(); });
+      return copied == std::ssize(file.modules[change.first].images);
+    });
+    return changes;
+  }
+
+  const std::vector<Target>& targets_;
+  const SlimOptions& options_;
+  RewriteLog log_;
+};
+
+}  // namespace
+
+RewriteResult slim(const std::string& input, const std::optional<std::string>& output,
+                   const std::vector<Target>& targets, const SlimOptions& options) {
+  RewriteResult result{.command = "slim", .input = input, .targets = targets};
+  Slimmer slimmer(result, options);
+  try {
+    if (options.compression == Compression::zstd &&
+        !std::ranges::all_of(targets, reads_zstd, &Target::driver)) {
+      throw CannotRewrite("zstd needs driver 550 or later");
+    }
+    rewrite_path(result, output, [&](FileInventory& file, Bytes bytes) {
+      return slimmer.slim_binary(file, bytes);
+    });
+  } catch (const CannotRewrite& refusal) {
+    slimmer.log().add({reason::kCannotRewrite, Severity::error, Basis::measured, refusal.what()});
+  }
+  slimmer.log().finish();
+  return result;
+}
+
+}  // namespace cuvet

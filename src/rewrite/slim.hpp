@@ -1,0 +1,17 @@
+#pragma once
+
+#include "rewrite/rewrite.hpp"
+
+namespace cuvet {
+
+struct SlimOptions {
+  bool keep_ptx = false;  // the newest plain PTX of each module, for later GPUs
+  std::optional<Compression> compression;
+  std::function<void(const std::string&)> on_progress;
+};
+
+// Keeps only the images that the targets would load. With no `output`, it is a dry run.
+RewriteResult slim(const std::string& input, const std::optional<std::string>& output,
+                   const std::vector<Target>& targets, const SlimOptions& options);
+
+}  // namespace cuvet
