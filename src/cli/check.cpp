@@ -1,10 +1,18 @@
+#include <fcntl.h>
+
+#include <filesystem>
+
 #include "base/error.hpp"
+#include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
 #include "host/jit_cache.hpp"
 #include "host/targets.hpp"
 #include "report/check_json.hpp"
 #include "report/check_text.hpp"
+#include "report/ci_reports.hpp"
+#include "report/html.hpp"
+#include "scan/contents.hpp"
 
 namespace cuvet {
 namespace {
@@ -17,16 +25,46 @@ int check_exit_code(const CheckResult& check, bool fail_on_jit) {
   return !runs(verdict) || (verdict == Verdict::jit && fail_on_jit) ? kExitProblem : kExitOk;
 }
 
+// A slip such as `--html libfoo.so` must not cost anyone a binary.
+void save_report(const std::string& path, std::string_view text) {
+  std::error_code ignored;
+  const auto status = std::filesystem::status(path, ignored);
+  if (std::filesystem::is_regular_file(status) && is_worth_reading("", MappedFile(path).bytes())) {
+    throw UsageError(
+        format("{} is a binary or an archive, and will not be overwritten with a report", path));
+  }
+  if (std::filesystem::exists(status) &&
+      (!std::filesystem::is_regular_file(status) || path.starts_with("/dev/"))) {
+    const Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (!stream) throw_io("write", path);
+    return write_all(stream.get(), text, path);
+  }
+  NewFile file(path);
+  file.write(text);
+  file.commit();
+}
+
 int check_main(const Arguments& args) {
   if (args.one("--fail-on").value_or("jit") != "jit")
     throw UsageError("--fail-on takes only 'jit'");
-  const ChosenTargets chosen =
-      choose_targets({args.all("--gpu"), args.one("--driver"), args.all("--env")});
+  ChosenTargets chosen = choose_targets(
+      {args.all("--gpu"), args.one("--driver"), args.all("--env"), args.all("--fleet")});
+  // The page's targets are judged in the same scan, and set aside afterwards.
+  const auto asked = std::ssize(chosen.targets);
+  if (args.has("--html"))
+    std::ranges::copy(grid_targets(chosen.survey ? std::vector<Target>() : chosen.targets),
+                      std::back_inserter(chosen.targets));
   Progress progress;
   CheckResult check = run_check(args.all("PATH"), chosen,
                                 {args.has("--strict"), args.has("--deps"), progress.reading()});
   add_cache_findings(check, chosen);
+  const std::vector<TargetResult> grid(std::move_iterator(check.results.begin() + asked),
+                                       std::move_iterator(check.results.end()));
+  check.results.resize(asked);
   progress.finish();
+  if (const auto path = args.one("--html")) save_report(*path, check_html(check, grid));
+  if (const auto path = args.one("--markdown")) save_report(*path, check_markdown(check));
+  if (const auto path = args.one("--sarif")) save_report(*path, check_sarif(check));
   if (args.json()) {
     print(check_json(check, args.has("--modules")));
   } else {
@@ -47,12 +85,17 @@ Command check_command() {
            {"--gpu", "GPU",
             "A name or capability: H100, 'RTX 3080', sm_86. Default: this machine's GPUs", true},
            {"--driver", "DRIVER", "535.104.05, R535, or the CUDA version that nvidia-smi shows"},
+           {"--fleet", "FILE",
+            "Many nodes: nvidia-smi CSV, kubectl JSON, doctor snapshots or a list of names", true},
            {"--env", "NAME=VALUE", "A variable that the program will run with", true},
            {"--deps", "",
             "Follow libraries as the loader would. Default for this machine's GPUs and in images"},
            {"--strict", "", "Count modules meant for other GPUs as failures"},
            {"--fail-on", "jit", "Exit with 1 if PTX has to be compiled"},
-           {"--modules", "", "Show what becomes of every module"}},
+           {"--modules", "", "Show what becomes of every module"},
+           {"--html", "FILE", "Also write a page with a grid of GPUs by drivers"},
+           {"--markdown", "FILE", "Also write a summary for CI"},
+           {"--sarif", "FILE", "Also write the findings as SARIF"}},
           check_main};
 }
 

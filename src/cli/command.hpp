@@ -42,6 +42,7 @@ struct Command {
 
 const std::vector<Command>& commands();
 Command check_command();
+Command diff_command();
 Command inspect_command();
 Command limits_command();
 Command doctor_command();

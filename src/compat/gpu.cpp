@@ -111,9 +111,8 @@ std::vector<const GpuModel*> match_models(const std::vector<Candidate>& candidat
              join(nearest, ", ")));
 }
 
-}  // namespace
-
-Gpu parse_gpu(std::string_view text) {
+// Unless `explain`, a refusal has no message.
+Gpu read_gpu(std::string_view text, bool explain) {
   text = trim(text);
   std::optional<Arch> arch = Arch::parse(lower(text));
   if (arch && (find_architecture(arch->cc) != nullptr ||
@@ -142,6 +141,7 @@ Gpu parse_gpu(std::string_view text) {
     shorter.resize(keep);
     found = match_models(candidates, shorter);
   }
+  if (found.empty() && !explain) throw UsageError("");
   if (found.empty()) refuse_unknown_gpu(text, typed);
 
   std::map<Capability, const GpuModel*> by_capability;
@@ -163,8 +163,18 @@ Gpu parse_gpu(std::string_view text) {
     return {std::string(first.name), first.cc, first.last_branch};
   }
   std::string name(text);  // a family of models, such as A100
-  if (name.size() <= 5 && is_letter(name[0])) name[0] = static_cast<char>(name[0] & ~0x20);
+  for (char& c : name) c = is_letter(c) ? static_cast<char>(c & ~0x20) : c;
   return {name, first.cc};
+}
+
+}  // namespace
+
+Gpu parse_gpu(std::string_view text) { return read_gpu(text, true); }
+
+std::optional<Gpu> find_gpu(std::string_view text) try {
+  return read_gpu(text, false);
+} catch (const UsageError&) {
+  return std::nullopt;
 }
 
 std::string_view example_gpus(Capability cc) {

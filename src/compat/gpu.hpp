@@ -21,6 +21,9 @@ struct Gpu {
 // that covers several capabilities, and with the nearest names for an unknown one.
 Gpu parse_gpu(std::string_view text);
 
+// The same without the refusals, which are slow to word.
+std::optional<Gpu> find_gpu(std::string_view text);
+
 // A few well-known GPUs of a capability: "A10, RTX 3080".
 std::string_view example_gpus(Capability cc);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "host/fleet.hpp"
 #include "host/probe.hpp"
 #include "judge/judge.hpp"
 
@@ -21,7 +22,11 @@ ChosenTargets choose_targets(const TargetRequest& request) {
     const Gpu gpu = parse_gpu(name);
     chosen.targets.push_back({gpu, driver ? *driver : newest_driver_for(gpu)});
   }
-  if (request.gpus.empty()) {
+  if (!request.fleets.empty()) {
+    Fleet fleet(driver);
+    for (const std::string& path : request.fleets) fleet.read(path);
+    fleet.finish(chosen);
+  } else if (request.gpus.empty()) {
     const DriverProbe probe = probe_driver();
     chosen.targets = probe.targets();
     chosen.local = !chosen.targets.empty();

@@ -13,9 +13,10 @@ struct TargetRequest {
   std::vector<std::string> gpus;
   std::optional<std::string> driver;
   std::vector<std::string> settings{};  // NAME=VALUE
+  std::vector<std::string> fleets{};    // paths
 };
 
-// The named GPUs; or else this machine's; or else every architecture. Throws UsageError.
+// The named GPUs and fleets; or else this machine's; or else every architecture. Throws UsageError.
 ChosenTargets choose_targets(const TargetRequest& request);
 
 }  // namespace cuvet

@@ -17,7 +17,7 @@ CheckResult run_check(const std::vector<std::string>& paths, const ChosenTargets
       *inventory, {options.follow_libraries || chosen.local, chosen.environment, chosen.settings},
       scan_options);
 
-  CheckResult check{inventory, paths, {}, chosen.survey};
+  CheckResult check{inventory, paths, {}, chosen.survey, chosen.fleet, chosen.notes};
   const JudgeOptions judging{options.strict, options.follow_libraries, chosen.working_driver,
                              chosen.settings};
   for (const Target& target : chosen.targets)

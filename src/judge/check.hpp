@@ -16,6 +16,8 @@ struct ChosenTargets {
   std::string working_driver;  // the real path of the libcuda that listed them
   // Set where no GPU was named or found, so that every architecture stands in; it says why.
   std::optional<std::string> survey;
+  std::vector<NodeKind> fleet;  // one for each target, or none
+  std::vector<std::string> notes;
 };
 
 struct CheckOptions {

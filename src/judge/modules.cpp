@@ -154,8 +154,12 @@ void gather_for_target(FileInventory& file, Bytes bytes, const Target& target, b
   const auto failing = [](const DecidingSet& set) {
     return !set.load.loads() && set.excuse == Excuse::none;
   };
-  read_names(bytes, modules_where(file, outcome, failing),
-             mixed ? kPartialNamesBudget : kSampleNamesBudget);
+  const std::vector<Module*> blamed = modules_where(file, outcome, failing);
+  // One sample serves every target.
+  const auto named = std::ranges::count_if(
+      blamed, [](const Module* module) { return !module->known_kernels().empty(); });
+  if (mixed || named < 3)
+    read_names(bytes, blamed, mixed ? kPartialNamesBudget : kSampleNamesBudget);
   if (mixed && !strict) {
     const auto loading = [](const DecidingSet& set) { return set.load.loads(); };
     read_names(bytes, modules_where(file, outcome, loading), kPartialNamesBudget);

@@ -51,16 +51,10 @@ std::vector<Remedy> own_commands(Reason reason, const FileResult& result, const 
                                      : "On that machine, compile it ahead into the JIT cache:",
                         "cuvet warm " + path_word(file.place.on_disk)});
   }
-  const bool mendable = jit || reason == reason::kPtxTooNew ||
-                        reason == reason::kCompressionTooNew || reason == reason::kJitDisabled;
-  if (mendable && file.place.rewritable && repair_obstacle(file, target).empty()) {
-    const std::string driver =
-        target.driver.assumed ? ""
-                              : " --driver " + (target.driver.number ? target.driver.text
-                                                                     : target.driver.cuda().str());
-    remedies.push_back({Effort::command, "Make a copy that runs from cubins; this needs no source:",
-                        format("cuvet repair {} --gpu {}{} -o repaired/",
-                               path_word(file.place.on_disk), target.cc().sm(), driver)});
+  if ((jit || reason == result.reason) && can_repair(result, target)) {
+    remedies.push_back(
+        {Effort::command, "Make a copy that runs from cubins; this needs no source:",
+         repair_command_line(file.place.on_disk, {target.cc().sm()}, target.driver)});
   }
   return remedies;
 }
@@ -98,6 +92,13 @@ std::vector<Remedy> remedies_for(Reason reason, const FileResult& result, const 
 }
 
 }  // namespace
+
+std::string repair_command_line(const std::string& path, const std::vector<std::string>& gpus,
+                                const DriverInfo& driver) {
+  const std::string version = driver.number ? driver.text : driver.cuda().str();
+  return format("cuvet repair {} --gpu {}{} -o repaired/", path_word(path), join(gpus, " --gpu "),
+                driver.assumed ? "" : " --driver " + version);
+}
 
 std::string toolkit_range(Capability cc) {
   const Architecture* known = find_architecture(cc);

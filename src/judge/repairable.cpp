@@ -58,6 +58,14 @@ std::optional<Version> oldest_serving_toolkit(const Image& ptx, const Target& ta
   return std::nullopt;
 }
 
+bool can_repair(const FileResult& result, const Target& target) {
+  const Reason why = result.reason;
+  const FileInventory& file = *result.file;
+  return (why == reason::kJit || why == reason::kPtxTooNew || why == reason::kCompressionTooNew ||
+          why == reason::kJitDisabled) &&
+         file.place.rewritable && !file.is_windows() && repair_obstacle(file, target).empty();
+}
+
 std::string repair_obstacle(const FileInventory& file, const Target& target) {
   if (file.problem) return file.problem->message;
   if (uses_cuda(file) && gpu_support(target) != GpuSupport::supported)

@@ -14,4 +14,7 @@ std::optional<Version> oldest_serving_toolkit(const Image& ptx, const Target& ta
 // Why `cuvet repair` cannot make the file run from cubins; empty if it can, or if it already does.
 std::string repair_obstacle(const FileInventory& file, const Target& target);
 
+// Whether it would mend what this result found.
+bool can_repair(const FileResult& result, const Target& target);
+
 }  // namespace cuvet

@@ -83,12 +83,21 @@ struct TargetResult {
   std::vector<const FileResult*> worst_first() const;
 };
 
+// The nodes of a fleet that have one GPU model and one driver.
+struct NodeKind {
+  uint64_t gpus = 0;
+  std::vector<std::string> nodes;  // where the fleet file names them
+};
+
 struct CheckResult {
   std::shared_ptr<const Inventory> inventory;  // which the results point into
   std::vector<std::string> paths;
   std::vector<TargetResult> results;
   // Set where no GPU was named or found, so that every architecture stands in; it says why.
   std::optional<std::string> survey;
+
+  std::vector<NodeKind> fleet;     // one for each result, or none
+  std::vector<std::string> notes;  // on how the fleet files were read
 
   Verdict verdict() const;
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compat/jit_cost.hpp"
+#include "judge/fleet_plan.hpp"
 #include "report/json.hpp"
 
 namespace cuvet {
@@ -75,6 +76,10 @@ std::string check_json(const CheckResult& check, bool modules) {
                        {"files", std::move(files)},
                        {"findings", json_of(result.findings)}});
   }
+  for (size_t i = 0; i < check.fleet.size(); ++i)
+    results[i].update(Json{{"gpus", check.fleet[i].gpus}, {"nodes", check.fleet[i].nodes}});
+  if (!check.fleet.empty())
+    report.update(Json{{"plan", json_of(fleet_plan(check))}, {"notes", check.notes}});
   return json_text(report);
 }
 

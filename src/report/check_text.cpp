@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "compat/jit_cost.hpp"
 #include "judge/module_findings.hpp"
+#include "report/fleet_text.hpp"
 #include "report/summary.hpp"
 
 namespace cuvet {
@@ -220,6 +221,7 @@ void write_survey(Page& page, const CheckResult& check) {
 
 void write_check(Page& page, const CheckResult& check, bool modules) {
   if (check.survey) return write_survey(page, check);
+  if (!check.fleet.empty() && !modules) return write_fleet(page, check);
   std::vector<const TargetResult*> order;
   order.reserve(check.results.size());
   for (const TargetResult& result : check.results) order.push_back(&result);

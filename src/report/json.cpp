@@ -16,14 +16,18 @@ Json json_of(const Target& target) {
           {"driver_assumed", target.driver.assumed}};
 }
 
+Json json_of(const std::vector<Remedy>& remedies) {
+  Json list = Json::array();
+  for (const Remedy& remedy : remedies) {
+    list.push_back({{"text", remedy.text},
+                    {"command", remedy.command.empty() ? Json() : Json(remedy.command)}});
+  }
+  return list;
+}
+
 Json json_of(const std::vector<Finding>& findings) {
   Json list = Json::array();
   for (const Finding& finding : findings) {
-    Json remedies = Json::array();
-    for (const Remedy& remedy : finding.remedies) {
-      remedies.push_back({{"text", remedy.text},
-                          {"command", remedy.command.empty() ? Json() : Json(remedy.command)}});
-    }
     Json kernels = Json::array();
     for (const std::string& kernel : finding.kernels) kernels.push_back(demangle(kernel));
     list.push_back({{"reason", finding.reason.code},
@@ -34,7 +38,7 @@ Json json_of(const std::vector<Finding>& findings) {
                     {"evidence", finding.evidence},
                     {"kernels", std::move(kernels)},
                     {"more_kernels", finding.more_kernels},
-                    {"remedies", std::move(remedies)}});
+                    {"remedies", json_of(finding.remedies)}});
   }
   return list;
 }

@@ -33,6 +33,7 @@ inline Json error_or_null(int error) { return error == 0 ? Json() : Json(error);
 
 Json json_of(const Target& target);
 Json json_of(const std::vector<Finding>& findings);
+Json json_of(const std::vector<Remedy>& remedies);
 Json json_of(const std::vector<Capability>& capabilities);
 
 }  // namespace cuvet

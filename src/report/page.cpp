@@ -90,7 +90,7 @@ void write_finding(Page& page, const Finding& finding, std::string_view place) {
   if (finding.error != 0) page.line("  you will see: " + describe_cuda_error(finding.error));
 }
 
-void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most) {
+void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most, const char* title) {
   std::ranges::stable_sort(remedies, {}, &Remedy::effort);
   std::vector<Remedy> distinct;
   for (Remedy& remedy : remedies) {
@@ -98,7 +98,10 @@ void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most) {
       distinct.push_back(std::move(remedy));
   }
   if (distinct.empty()) return;
-  page.line({{distinct.size() > 1 ? "fixes, cheapest first:" : "fix:", Style::bold}});
+  page.line({{title != nullptr      ? title
+              : distinct.size() > 1 ? "fixes, cheapest first:"
+                                    : "fix:",
+              Style::bold}});
   for (size_t i = 0; i < distinct.size(); ++i) {
     page.line(format("  {}. {}", i + 1, distinct[i].text));
     if (!distinct[i].command.empty()) page.line({"       ", {distinct[i].command, Style::bold}});

@@ -54,7 +54,8 @@ std::vector<Span> heading(std::initializer_list<const char*> titles);
 // A finding with its evidence, kernels and error. `place` is the file that it is about, if any.
 void write_finding(Page& page, const Finding& finding, std::string_view place = {});
 // Numbered, cheapest first, each once.
-void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most = 6);
+void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most = 6,
+                    const char* title = nullptr);
 
 // "sm_75, sm_80"
 std::string list_capabilities(const std::vector<Capability>& capabilities);

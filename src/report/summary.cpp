@@ -50,6 +50,20 @@ std::vector<PackageResult> by_package(const TargetResult& result) {
   return packages;
 }
 
+std::vector<PackageRow> package_matrix(const CheckResult& check) {
+  std::map<std::string, std::vector<Verdict>> named;
+  for (size_t i = 0; i < check.results.size(); ++i) {
+    for (const PackageResult& package : by_package(check.results[i])) {
+      named.try_emplace(package.name, check.results.size()).first->second[i] = package.verdict;
+    }
+  }
+  std::vector<PackageRow> rows;
+  for (auto& [name, verdicts] : named) rows.push_back({name, std::move(verdicts)});
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const PackageRow& row) { return std::ranges::max(row.verdicts); });
+  return rows;
+}
+
 void write_summary(Page& page, const TargetResult& result) {
   const std::vector<PackageResult> packages = by_package(result);
   size_t affected = 0;

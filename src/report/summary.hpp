@@ -14,6 +14,14 @@ struct PackageResult {
 // Worst first, then largest first.
 std::vector<PackageResult> by_package(const TargetResult& result);
 
+struct PackageRow {
+  std::string name;
+  std::vector<Verdict> verdicts;  // one for each target
+};
+
+// Worst first.
+std::vector<PackageRow> package_matrix(const CheckResult& check);
+
 // Says what is affected and what is not, then gives a row to each package.
 void write_summary(Page& page, const TargetResult& result);
 

@@ -1,0 +1,28 @@
+#!/usr/bin/env python3
+"""A fleet of 10,000 nodes beside its distinct kinds alone. Usage: fleet.py PATH"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import CUVET, median, show
+
+GPUS = ("Tesla T4", "NVIDIA A100-SXM4-80GB", "NVIDIA L4", "NVIDIA H100 80GB HBM3")
+KINDS = [f"{gpu}, {driver}" for gpu in GPUS for driver in ("535.104.05", "570.124.06", "580.82.07")]
+
+
+def main(path: str) -> None:
+    seconds = []
+    with tempfile.TemporaryDirectory() as work:
+        for count in (len(KINDS), 10_000):
+            fleet = Path(work) / "fleet.csv"
+            fleet.write_text("".join(f"node{i}: {KINDS[i % len(KINDS)]}\n" for i in range(count)))
+            seconds.append(median([CUVET, "check", path, "--fleet", str(fleet)], 21).seconds)
+    print(
+        f"{len(KINDS)} kinds: {seconds[0] * 1000:.1f} ms; 10,000 nodes: {seconds[1] * 1000:.1f} ms"
+    )
+    show("  ratio", seconds[1] / seconds[0], most=2)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)

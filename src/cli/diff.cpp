@@ -1,0 +1,30 @@
+#include "cli/command.hpp"
+#include "cli/progress.hpp"
+#include "report/diff_report.hpp"
+
+namespace cuvet {
+namespace {
+
+int diff_main(const Arguments& args) {
+  Progress progress;
+  const Difference difference =
+      compare_releases(args.all("OLD")[0], args.all("NEW")[0], progress.reading());
+  progress.finish();
+  print_report(args, difference, write_difference, difference_json);
+  if (!difference.with(Change::lost).empty()) return kExitProblem;
+  return difference.problems.empty() && difference.with(Change::unknown).empty() ? kExitOk
+                                                                                 : kExitUnknown;
+}
+
+}  // namespace
+
+Command diff_command() {
+  return {"diff",
+          "Compare two releases: GPUs gained, lost or moved to JIT, minimum driver, and size",
+          {{"OLD", "PATH", "A file, folder or package, or a saved `inspect --json` report", false,
+            true},
+           {"NEW", "PATH", "The same for the new release", false, true}},
+          diff_main};
+}
+
+}  // namespace cuvet

@@ -1,0 +1,108 @@
+#include "report/ci_reports.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "report/json.hpp"
+#include "report/summary.hpp"
+
+namespace cuvet {
+namespace {
+
+// Entities, unlike backslashes, also keep a name from becoming a link or a mention.
+std::string markdown_text(std::string_view text) {
+  std::string out;
+  for (const char c : printable(text)) {
+    out += contains("<>&[]|*_`\\~#!@$:", std::string_view(&c, 1))
+               ? format("&#{};", static_cast<int>(c))
+               : std::string(1, c);
+  }
+  return out;
+}
+
+std::string markdown_row(const std::vector<std::string>& cells) {
+  return format("| {} |\n", join(cells, " | "));
+}
+
+std::string uri_of(std::string_view path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char c : path) {
+    uri += is_letter(c) || is_digit(c) || contains("/._-~", std::string_view(&c, 1))
+               ? std::string(1, c)
+               : format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return uri;
+}
+
+}  // namespace
+
+std::string check_markdown(const CheckResult& check) {
+  std::string out =
+      format("## cuvet: {}\n\n", check.survey ? "every architecture" : name_of(check.verdict()));
+  out += markdown_row({"GPU", "Driver", "Verdict", "Minimum driver", "Why"}) +
+         "|---|---|---|---|---|\n";
+  std::set<std::string> fixes;
+  for (const TargetResult& result : check.results) {
+    std::vector<std::string> why;
+    for (const PackageResult& package : by_package(result)) {
+      if (package.verdict > Verdict::native)
+        why.push_back(markdown_text(
+            format("{}: {}", package.files[0]->file->path, package.files[0]->reason.summary())));
+      const auto& findings = package.files[0]->findings;
+      if (runs(package.verdict) || findings.empty() || findings[0].remedies.empty() || check.survey)
+        continue;
+      const Remedy& remedy = findings[0].remedies[0];
+      fixes.insert(format(
+          "- {}\n{}", markdown_text(remedy.text),
+          remedy.command.empty() ? "" : format("\n      {}\n\n", printable(remedy.command))));
+    }
+    out += markdown_row(
+        {markdown_text(result.target.gpu.label()), markdown_text(result.target.driver.text),
+         format(fmt::runtime(runs(result.verdict) ? "{}" : "**{}**"), name_of(result.verdict)),
+         result.min_driver ? result.min_driver->text : "none", join_some(why, 5)});
+  }
+  if (!fixes.empty()) out += "\n### Fixes\n\n" + join({fixes.begin(), fixes.end()}, "");
+  return out;
+}
+
+std::string check_sarif(const CheckResult& check) {
+  Json results = Json::array();
+  std::set<std::string_view> used;
+  for (const TargetResult& result : check.results) {
+    for (const FileResult& file : result.files) {
+      for (const Finding& finding : file.findings) {
+        if (finding.severity == Severity::note) continue;
+        used.insert(finding.reason.code);
+        std::string text =
+            format("{} on {}: {}.", file.file->path, result.target.label(), finding.message);
+        if (!finding.remedies.empty())
+          text += format(" {} {}", finding.remedies[0].text, finding.remedies[0].command);
+        std::string escaped;  // brackets would make a link
+        for (const char c : printable(text))
+          escaped += (c == '[' || c == ']' ? "\\" : "") + std::string(1, c);
+        const Json location = {
+            {"physicalLocation",
+             {{"artifactLocation", {{"uri", uri_of(file.file->place.on_disk)}}}}}};
+        results.push_back(
+            {{"ruleId", finding.reason.code},
+             {"level", file.optional || check.survey ? "note" : name_of(finding.severity)},
+             {"message", {{"text", escaped}}},
+             {"locations", Json::array({location})}});
+      }
+    }
+  }
+  Json rules = Json::array();
+  for (const ReasonText& reason : reason_texts()) {
+    if (used.count(reason.code) == 0) continue;
+    rules.push_back({{"id", reason.code},
+                     {"shortDescription", {{"text", reason.summary}}},
+                     {"fullDescription", {{"text", reason.explanation}}}});
+  }
+  const Json run = {{"tool", {{"driver", {{"name", "cuvet"}, {"rules", std::move(rules)}}}}},
+                    {"results", std::move(results)}};
+  return json_text({{"version", "2.1.0"}, {"runs", Json::array({run})}});
+}
+
+}  // namespace cuvet

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/page.hpp"
+
+namespace cuvet {
+
+// Packages by kind of node, and the fewest changes that make every node work.
+void write_fleet(Page& page, const CheckResult& check);
+
+}  // namespace cuvet

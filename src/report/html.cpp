@@ -1,0 +1,133 @@
+// The page is data/report.html. All that comes from binaries reaches it as JSON, and its script
+// only ever sets that as text.
+#include "report/html.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "compat/embedded.hpp"
+#include "judge/sizes.hpp"
+#include "report/json.hpp"
+
+namespace cuvet {
+namespace {
+
+// Most cells say the same of most files, so each account is stored once.
+class Accounts {
+ public:
+  size_t add(const FileResult& file) {
+    std::vector<Finding> findings;
+    for (const Finding& finding : file.findings) {
+      if (finding.reason == reason::kNative || finding.reason == reason::kLoadedOnDemand) continue;
+      const size_t shown = std::min<size_t>(finding.kernels.size(), 3);
+      findings.push_back(
+          {finding.reason,
+           finding.severity,
+           finding.basis,
+           finding.message,
+           finding.error,
+           finding.evidence,
+           {finding.kernels.begin(), finding.kernels.begin() + static_cast<ptrdiff_t>(shown)},
+           false,
+           finding.remedies});
+    }
+    Json account = {{"path", file.file->path},
+                    {"package", file.file->package},
+                    {"verdict", name_of(file.verdict)},
+                    {"optional", file.optional},
+                    {"findings", json_of(findings)}};
+    const auto [known, added] = index_.try_emplace(json_text(account), list.size());
+    if (added) list.push_back(std::move(account));
+    return known->second;
+  }
+
+  Json list = Json::array();
+
+ private:
+  std::map<std::string, size_t> index_;
+};
+
+Json cell_json(const TargetResult& result, bool asked, Accounts& accounts) {
+  constexpr size_t kFilesInACell = 200;
+  const bool supported = gpu_support(result.target) == GpuSupport::supported;
+  Json files = Json::array();
+  size_t more = 0;
+  for (const FileResult* file : result.worst_first()) {
+    if (!uses_cuda(*file->file) && file->findings.empty()) continue;
+    if (files.size() == (supported ? kFilesInACell : 1)) {
+      ++more;
+    } else {
+      files.push_back(accounts.add(*file));
+    }
+  }
+  const Gpu& gpu = result.target.gpu;
+  return {{"gpu", gpu.label()},
+          {"examples", gpu.name == gpu.cc.sm() ? example_gpus(gpu.cc) : ""},
+          {"driver", result.target.driver.text},
+          {"cuda", result.target.driver.cuda().str()},
+          {"verdict", name_of(result.verdict)},
+          {"supported", supported},
+          {"asked", asked},
+          {"min_driver", or_null(result.min_driver)},
+          {"files", std::move(files)},
+          {"more", more}};
+}
+
+}  // namespace
+
+std::vector<Target> grid_targets(const std::vector<Target>& asked) {
+  std::map<std::pair<Capability, std::string>, Gpu> gpus;
+  std::map<std::pair<int, std::string>, DriverInfo> drivers;
+  for (const Target& target : asked) {
+    gpus.emplace(std::pair(target.gpu.cc, target.gpu.name), target.gpu);
+    drivers.emplace(std::pair(target.driver.branch.number, target.driver.text), target.driver);
+  }
+  for (const int number : {61, 70, 75, 80, 86, 89, 90, 100, 120}) {
+    const Gpu gpu = Gpu::of(Capability::from_number(number));
+    if (std::ranges::count(asked, gpu.cc, &Target::cc) == 0)
+      gpus.emplace(std::pair(gpu.cc, gpu.name), gpu);
+  }
+  for (const int number : {470, 535, 550, 570, 580, driver_branches().back().number}) {
+    const DriverInfo driver = DriverInfo::of(*branch_of(number));
+    if (std::ranges::none_of(asked,
+                             [&](const Target& t) { return t.driver.branch.number == number; }))
+      drivers.emplace(std::pair(number, driver.text), driver);
+  }
+  std::vector<Target> grid;
+  for (const auto& gpu : gpus) {
+    for (const auto& driver : drivers)
+      grid.push_back({gpu.second, driver.second, asked.empty() ? JitSettings() : asked[0].jit});
+  }
+  return grid;
+}
+
+std::string check_html(const CheckResult& check, const std::vector<TargetResult>& grid) {
+  Accounts accounts;
+  Json data = {{"paths", check.paths}, {"cells", Json::array()}, {"sizes", Json::array()}};
+  for (const TargetResult& result : grid) {
+    const auto same = [&](const TargetResult& other) {
+      return other.target.label() == result.target.label();
+    };
+    const auto asked =
+        check.survey ? check.results.end() : std::ranges::find_if(check.results, same);
+    data["cells"].push_back(cell_json(asked == check.results.end() ? result : *asked,
+                                      asked != check.results.end(), accounts));
+  }
+  data["files"] = std::move(accounts.list);
+  for (const TargetSize& size : sizes_by_target(*check.inventory)) {
+    data["sizes"].push_back({{"target", size.target},
+                             {"bytes", size.stored_bytes},
+                             {"text", human_bytes(size.stored_bytes)}});
+  }
+  for (const CudaError& error : cuda_errors())
+    data["errors"][std::to_string(error.code)] = describe_cuda_error(error.code);
+  std::string embedded;  // with no '<', nothing in it can end its script element
+  for (const char c : json_text(data)) c == '<' ? embedded += "\\u003c" : embedded += c;
+  std::string page(embedded_data("report.html"));
+  constexpr std::string_view kSlot = "REPORT_DATA";
+  return page.replace(page.find(kSlot), kSlot.size(), embedded);
+}
+
+}  // namespace cuvet
