@@ -49,6 +49,8 @@ Command doctor_command();
 Command warm_command();
 Command repair_command();
 Command slim_command();
+Command flags_command();
+Command explain_command();
 
 // A page that is coloured if stdout is a terminal and NO_COLOR is not set.
 Page new_page();

@@ -1,0 +1,112 @@
+#include "advice/advise_flags.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "compat/fit.hpp"
+
+namespace cuvet {
+namespace {
+
+// Thor changed its number with CUDA 13.
+Gpu as_toolkit_sees(Gpu gpu, Version toolkit) {
+  DriverInfo driver;
+  driver.branch.cuda = toolkit;
+  gpu.cc = Target{gpu, driver}.cc();
+  return gpu;
+}
+
+// The oldest driver of the toolkit's major version is the one that shares the fewest cubins.
+bool cubin_serves(Arch cubin, const Gpu& gpu, Version toolkit) {
+  return cubin_fit(cubin, as_toolkit_sees(gpu, toolkit).cc, {toolkit.major, 0}) == Fit::fits;
+}
+
+// A toolkit that is older than the GPU may still serve it: sm_86 runs on 8.9.
+std::optional<Arch> closest_cubin(const Gpu& gpu, Version toolkit) {
+  const auto floor = runtime_floor(toolkit, false);
+  if (floor && gpu.last_branch != 0 && floor->branch() > gpu.last_branch) return std::nullopt;
+  std::optional<Arch> closest;
+  for (const Architecture& architecture : architectures()) {
+    const Arch arch{architecture.cc};
+    if (toolkit_targets(toolkit, arch) && cubin_serves(arch, gpu, toolkit)) closest = arch;
+  }
+  return closest;
+}
+
+std::string spell_flags(const std::vector<Code>& codes, FlagStyle style) {
+  const Arch ptx = codes.back().arch;
+  const bool paired = std::ranges::count(codes, ptx, &Code::arch) == 2;
+  std::vector<std::string> words;
+  for (const Code& code : codes) {
+    const bool cubin = code.kind == ImageKind::cubin;
+    if (style == FlagStyle::nvcc) {
+      words.push_back(
+          format("-gencode arch={},code={}", code.arch.compute(), code.image().target()));
+    } else if (cubin && code.arch == ptx) {
+      continue;  // the entry for the PTX asks for both
+    } else if (style == FlagStyle::torch) {
+      words.push_back(code.arch.cc.str() + (cubin ? "" : "+PTX"));
+    } else {
+      words.push_back(code.arch.suffix() + (cubin ? "-real" : paired ? "" : "-virtual"));
+    }
+  }
+  return join(words, style == FlagStyle::nvcc ? " " : ";");
+}
+
+void choose_images(FlagsAdvice& advice, const ToolkitChoice& toolkit) {
+  std::vector<Arch> closest;
+  for (const AdvisedGpu& each : advice.gpus) {
+    const auto arch = closest_cubin(each.gpu, toolkit.version);
+    if (!arch) return;
+    closest.push_back(*arch);
+  }
+  std::vector<Code>& codes = advice.images;
+  for (size_t i = 0; i < closest.size(); ++i) {
+    const auto serves = [&](const Code& code) {
+      return cubin_serves(code.arch, advice.gpus[i].gpu, toolkit.version);
+    };
+    if (std::ranges::none_of(codes, serves)) codes.push_back({ImageKind::cubin, closest[i]});
+  }
+  const Arch newest = std::ranges::max(closest);
+  // PyTorch has no way to ask for PTX without its cubin.
+  if (advice.style == FlagStyle::torch && std::ranges::count(codes, newest, &Code::arch) == 0)
+    codes.push_back({ImageKind::cubin, newest});
+  std::ranges::sort(codes);
+  for (AdvisedGpu& each : advice.gpus) {
+    for (const Code& code : codes) {
+      if (cubin_serves(code.arch, each.gpu, toolkit.version)) each.cubin = code.arch;
+    }
+    const DriverBranch& first = first_branch_for(as_toolkit_sees(each.gpu, toolkit.version));
+    if (const auto floor = toolkit.cubin_driver())
+      each.min_driver = std::max(*floor, first_release(first, false));
+  }
+  codes.push_back({ImageKind::ptx, newest});
+  advice.flags = spell_flags(codes, advice.style);
+}
+
+}  // namespace
+
+FlagsAdvice advise_flags(const std::vector<Gpu>& gpus, FlagStyle style,
+                         const std::optional<ToolkitChoice>& toolkit) {
+  FlagsAdvice advice;
+  advice.style = style;
+  advice.toolkit = toolkit;
+  for (const Gpu& gpu : gpus) {
+    const auto same = [&](const AdvisedGpu& each) { return each.gpu.label() == gpu.label(); };
+    if (std::ranges::any_of(advice.gpus, same)) continue;
+    const auto covers = [&](Version each) { return closest_cubin(gpu, each).has_value(); };
+    advice.gpus.push_back({gpu, toolkits_where(covers), std::nullopt, std::nullopt});
+  }
+  std::ranges::stable_sort(advice.gpus, {}, [](const AdvisedGpu& each) { return each.gpu.cc; });
+  advice.toolkits = toolkits_where([&](Version version) {
+    return std::ranges::all_of(advice.gpus, [&](const AdvisedGpu& each) {
+      return std::ranges::binary_search(each.toolkits, version);
+    });
+  });
+  if (!toolkit && !advice.toolkits.empty()) advice.toolkit = ToolkitChoice{advice.toolkits.back()};
+  if (advice.toolkit && !gpus.empty()) choose_images(advice, *advice.toolkit);
+  return advice;
+}
+
+}  // namespace cuvet

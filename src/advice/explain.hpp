@@ -1,0 +1,11 @@
+#pragma once
+
+#include "advice/reading.hpp"
+
+namespace cuvet {
+
+// Everything that a code, name, version or log can mean, errors first. Throws UsageError if that
+// is nothing.
+std::vector<Reading> explain(std::string_view text);
+
+}  // namespace cuvet

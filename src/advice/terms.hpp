@@ -1,0 +1,15 @@
+// What the tables say of a GPU, driver, toolkit or PTX version.
+#pragma once
+
+#include "advice/reading.hpp"
+#include "compat/target.hpp"
+
+namespace cuvet {
+
+Reading gpu_reading(const Gpu& gpu, Variant variant);
+Reading driver_reading(const DriverInfo& driver);
+// Nothing for a version that the tables lack.
+std::optional<Reading> toolkit_reading(Version cuda);
+std::optional<Reading> ptx_reading(Version isa);
+
+}  // namespace cuvet

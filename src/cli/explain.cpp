@@ -1,0 +1,33 @@
+#include "advice/explain.hpp"
+
+#include <unistd.h>
+
+#include "base/file.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "report/explain_report.hpp"
+
+namespace cuvet {
+namespace {
+
+constexpr uint64_t kMaxLogBytes = 256 * kMiB;
+
+int explain_main(const Arguments& args) {
+  std::string text = join(args.all("TEXT"), " ");
+  if (text == "-") text = read_all(STDIN_FILENO, "the standard input", kMaxLogBytes);
+  print_report(args, explain(text), write_readings, readings_json);
+  return kExitOk;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {
+      "explain",
+      "Explain a CUDA error, a log, a reason code, a GPU, a driver or a toolkit",
+      {{"TEXT", "TEXT", "A code, name, message or version, or - for a log on stdin", true, true}},
+      explain_main};
+}
+
+}  // namespace cuvet

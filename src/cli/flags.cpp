@@ -1,0 +1,51 @@
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+#include "cli/command.hpp"
+#include "report/flags_report.hpp"
+
+namespace cuvet {
+namespace {
+
+int print_advice(const Arguments& args, const FlagsAdvice& advice) {
+  if (args.json()) {
+    print(advice_json(advice));
+  } else {
+    if (!advice.flags.empty()) print(advice.flags + "\n");
+    Page notes(false);
+    write_advice_notes(notes, advice);
+    write_all(STDERR_FILENO, notes.text(), "the notes");
+  }
+  return advice.flags.empty() ? kExitProblem : kExitOk;
+}
+
+int flags_main(const Arguments& args) {
+  std::vector<Gpu> gpus;
+  for (const std::string& name : args.all("--gpu")) gpus.push_back(parse_gpu(name));
+  const auto text = args.one("--explain");
+  if (gpus.empty() != text.has_value())
+    throw UsageError("give either --gpu, for the flags to build with, or --explain \"FLAGS\"");
+  std::optional<FlagStyle> style;
+  if (const auto name = args.one("--for")) style = parse_flag_style(*name);
+  const auto toolkit = choose_toolkit(args.one("--toolkit"));
+  if (!text)
+    return print_advice(args, advise_flags(gpus, style.value_or(FlagStyle::nvcc), toolkit));
+  const FlagsExplanation result = explain_flags(*text, style, toolkit);
+  print_report(args, result, write_flags_explanation, flags_explanation_json);
+  return result.refused ? kExitProblem : kExitOk;
+}
+
+}  // namespace
+
+Command flags_command() {
+  return {"flags",
+          "Give the build flags for some GPUs, or say what given flags cover",
+          {{"--gpu", "GPU", "A name or capability; may be repeated", true},
+           {"--explain", "FLAGS", "nvcc's flags, or a CMake or PyTorch list, in quotes"},
+           {"--toolkit", "VERSION", "Default: that of the nvcc on the path"},
+           {"--for", "TOOL", "nvcc, cmake or torch"}},
+          flags_main};
+}
+
+}  // namespace cuvet

@@ -1,0 +1,147 @@
+#include "report/flags_report.hpp"
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "report/json.hpp"
+
+namespace cuvet {
+namespace {
+
+std::string toolkit_choice_label(const ToolkitChoice& toolkit) {
+  const std::string name = "toolkit " + toolkit.version.str();
+  if (toolkit.source == ToolkitSource::given) return name;
+  if (toolkit.source == ToolkitSource::nvcc) return format("{} ({})", name, toolkit.nvcc);
+  return name + " (assumed, as no nvcc was found; --toolkit names another)";
+}
+
+Json toolkit_choice_json(const ToolkitChoice& toolkit) {
+  return {{"version", toolkit.version.str()},
+          {"source", name_of(toolkit.source)},
+          {"min_driver", or_null(toolkit.cubin_driver())},
+          {"min_driver_for_ptx", or_null(toolkit.ptx_driver())}};
+}
+
+Json codes_json(const std::vector<Code>& codes) {
+  Json all = Json::array();
+  for (const Code& code : codes)
+    all.push_back({{"kind", name_of(code.kind)}, {"target", code.image().target()}});
+  return all;
+}
+
+Json toolkit_versions_json(const std::vector<Version>& versions) {
+  Json all = Json::array();
+  for (const Version version : versions) all.push_back(version.str());
+  return all;
+}
+
+void write_uncovered(Page& page, const FlagsAdvice& advice) {
+  if (advice.toolkits.empty() || !advice.toolkit) {
+    page.line("No single toolkit covers these GPUs. Make a build for each group that shares one.");
+  } else {
+    page.line(format("These GPUs need toolkit {}; {} cannot cover them.",
+                     toolkit_span(advice.toolkits), toolkit_choice_label(*advice.toolkit)));
+  }
+  std::vector<std::vector<Span>> rows{heading({"GPU", "toolkits"})};
+  for (const AdvisedGpu& each : advice.gpus) {
+    rows.push_back(
+        {each.gpu.label(), each.toolkits.empty() ? "none known" : toolkit_span(each.toolkits)});
+  }
+  page.table(rows);
+}
+
+void write_flag_coverage(Page& page, const std::vector<Coverage>& coverage) {
+  std::vector<std::vector<Span>> rows{heading({"GPU", "verdict", "from", "driver", "such as"})};
+  std::vector<Capability> failing;
+  for (const Coverage& each : coverage) {
+    if (each.verdict == Verdict::fails) {
+      failing.push_back(each.cc);
+    } else {
+      rows.push_back({each.cc.sm(), span_of(each.verdict),
+                      each.image ? each.image->image().target() : "",
+                      each.min_driver ? each.min_driver->text + " or later" : "",
+                      std::string(example_gpus(each.cc))});
+    }
+  }
+  page.gap();
+  if (rows.size() > 1) page.table(rows);
+  page.gap();
+  if (!failing.empty()) page.line({span_of(Verdict::fails), " on " + list_capabilities(failing)});
+}
+
+}  // namespace
+
+void write_advice_notes(Page& page, const FlagsAdvice& advice) {
+  if (advice.flags.empty() || !advice.toolkit) return write_uncovered(page, advice);
+  page.line(format("These flags are for {}.", toolkit_choice_label(*advice.toolkit)));
+  page.line(format("Toolkits that can cover these GPUs: {}.", toolkit_span(advice.toolkits)));
+  std::vector<std::vector<Span>> rows{heading({"GPU", "cubin", "Linux driver"})};
+  for (const AdvisedGpu& each : advice.gpus) {
+    rows.push_back({each.gpu.label(), each.cubin ? each.cubin->sm() : "",
+                    each.min_driver ? each.min_driver->text + " or later" : "unknown"});
+  }
+  page.table(rows);
+  const auto driver = advice.toolkit->ptx_driver();
+  page.line(format("Later GPUs compile the {} PTX{}.", advice.images.back().arch.compute(),
+                   driver ? format(", with driver {} or later", driver->text) : ""));
+}
+
+std::string advice_json(const FlagsAdvice& advice) {
+  Json report = new_report();
+  report["for"] = name_of(advice.style);
+  report["flags"] = advice.flags.empty() ? Json() : Json(advice.flags);
+  report["toolkit"] = advice.toolkit ? toolkit_choice_json(*advice.toolkit) : Json();
+  report["toolkits"] = toolkit_versions_json(advice.toolkits);
+  report["images"] = codes_json(advice.images);
+  Json& gpus = report["gpus"] = Json::array();
+  for (const AdvisedGpu& each : advice.gpus) {
+    gpus.push_back({{"gpu", each.gpu.name},
+                    {"compute_capability", each.gpu.cc.str()},
+                    {"cubin", each.cubin ? Json(each.cubin->sm()) : Json()},
+                    {"min_driver", or_null(each.min_driver)},
+                    {"toolkits", toolkit_versions_json(each.toolkits)}});
+  }
+  return json_text(report);
+}
+
+void write_flags_explanation(Page& page, const FlagsExplanation& result) {
+  const std::string toolkit = toolkit_choice_label(result.toolkit);
+  std::vector<std::string> labels;
+  for (const Code& code : result.images) labels.push_back(code.image().label());
+  if (result.refused) {
+    page.line({{"refused", Style::bad}, ": this does not build with " + toolkit});
+  } else if (!labels.empty()) {
+    page.line({{"embeds " + join(labels, ", "), Style::bold}});
+    page.line("with " + toolkit);
+    if (result.coverage.empty()) page.line("The device link decides which GPUs LTO IR covers.");
+  }
+  if (!result.mistakes.empty()) page.gap();
+  for (const Mistake& each : result.mistakes) {
+    page.line({{name_of(each.severity), style_of(each.severity)},
+               ": " + each.message,
+               {format(" [{}]", each.code), Style::dim}});
+  }
+  if (!result.coverage.empty()) write_flag_coverage(page, result.coverage);
+}
+
+std::string flags_explanation_json(const FlagsExplanation& result) {
+  Json report = new_report();
+  report["for"] = name_of(result.style);
+  report["toolkit"] = toolkit_choice_json(result.toolkit);
+  report["accepted"] = !result.refused;
+  report["images"] = codes_json(result.images);
+  Json& mistakes = report["mistakes"] = Json::array();
+  for (const Mistake& each : result.mistakes) {
+    mistakes.push_back(
+        {{"code", each.code}, {"severity", name_of(each.severity)}, {"message", each.message}});
+  }
+  Json& coverage = report["coverage"] = Json::array();
+  for (const Coverage& each : result.coverage) {
+    coverage.push_back({{"compute_capability", each.cc.str()},
+                        {"verdict", name_of(each.verdict)},
+                        {"image", each.image ? Json(each.image->image().target()) : Json()},
+                        {"min_driver", or_null(each.min_driver)}});
+  }
+  return json_text(report);
+}
+
+}  // namespace cuvet
