@@ -42,4 +42,6 @@ if(CUVET_TESTS)
   add_subdirectory(examples)
   add_executable(bench_launch bench/launch.cpp)
   target_link_libraries(bench_launch PRIVATE cuvet::runtime)
+  # Only scripts/release links this; it is listed so that it is compiled and linted with the rest.
+  add_library(old_glibc OBJECT packaging/old_glibc.cpp)
 endif()

@@ -11,6 +11,9 @@ foreach(name count_blocks choose_ptx)
   target_link_libraries(${name} PRIVATE cuvet::runtime)
 endforeach()
 
+add_executable(judge_file judge_file.cpp)
+target_link_libraries(judge_file PRIVATE cuvet::cuvet)
+
 find_package(CUDAToolkit QUIET)
 if(TARGET CUDA::cublas)
   add_executable(feed_cublas feed_cublas.cpp)

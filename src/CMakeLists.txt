@@ -27,10 +27,14 @@ cuvet_layer(rewrite cuvet_host cuvet_dep::crypto)
 cuvet_layer(advice cuvet_host)
 cuvet_layer(report cuvet_jit cuvet_rewrite cuvet_advice)
 
+cuvet_layer(api cuvet_report)
+set_target_properties(cuvet_api PROPERTIES EXPORT_NAME cuvet)
+add_library(cuvet::cuvet ALIAS cuvet_api)
+
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(cuvet_program ${commands})
 set_target_properties(cuvet_program PROPERTIES OUTPUT_NAME cuvet)
-target_link_libraries(cuvet_program PRIVATE cuvet_report CLI11::CLI11)
+target_link_libraries(cuvet_program PRIVATE cuvet_report)
 set_source_files_properties(cli/main.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS CUVET_VERSION="${PROJECT_VERSION}")
 cuvet_link_program(cuvet_program)

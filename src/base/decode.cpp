@@ -1,5 +1,6 @@
 #include "base/decode.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace cuvet {
@@ -43,6 +44,8 @@ std::string decode_saved_text(std::string_view bytes) {
   std::string text = big_endian || bytes.starts_with("\xff\xfe") || (two && bytes[1] == 0)
                          ? from_utf16(bytes, big_endian)
                          : std::string(bytes);
+  if (std::ranges::all_of(text, [](char c) { return (c >= ' ' && c <= '~') || c == '\n'; }))
+    return text;
   // Marks are dropped anywhere, since files that were joined have one each.
   constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kPlain{
       {{"\xef\xbb\xbf", ""},

@@ -28,7 +28,9 @@ std::optional<size_t> Arguments::count(std::string_view name) const {
 }
 
 const std::vector<Command>& commands() {
-  static const std::vector<Command> all{check_command(), inspect_command(), limits_command(), doctor_command(), warm_command(), repair_command(), slim_command(), diff_command(), flags_command(), explain_command()};
+  static const std::vector<Command> all{
+      check_command(),  inspect_command(), limits_command(), doctor_command(), warm_command(),
+      repair_command(), slim_command(),    diff_command(),   flags_command(),  explain_command()};
   return all;
 }
 

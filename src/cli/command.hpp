@@ -18,7 +18,11 @@ struct Option {
   std::string help;
   bool repeats = false;
   bool required = false;
+
+  std::string long_name() const { return name.substr(name.rfind(',') + 1); }
 };
+
+inline Option json_option() { return {"--json", "", "Write JSON instead of text"}; }
 
 class Arguments {
  public:

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "cli/command.hpp"
+#include "host/targets.hpp"
 #include "report/flags_report.hpp"
 
 namespace cuvet {
@@ -23,9 +24,14 @@ int print_advice(const Arguments& args, const FlagsAdvice& advice) {
 int flags_main(const Arguments& args) {
   std::vector<Gpu> gpus;
   for (const std::string& name : args.all("--gpu")) gpus.push_back(parse_gpu(name));
+  if (args.has("--fleet")) {
+    for (const Target& target : choose_targets({.fleets = args.all("--fleet")}).targets)
+      gpus.push_back(target.gpu);
+  }
   const auto text = args.one("--explain");
   if (gpus.empty() != text.has_value())
-    throw UsageError("give either --gpu, for the flags to build with, or --explain \"FLAGS\"");
+    throw UsageError(
+        "give either --gpu or --fleet, for the flags to build with, or --explain \"FLAGS\"");
   std::optional<FlagStyle> style;
   if (const auto name = args.one("--for")) style = parse_flag_style(*name);
   const auto toolkit = choose_toolkit(args.one("--toolkit"));
@@ -42,6 +48,7 @@ Command flags_command() {
   return {"flags",
           "Give the build flags for some GPUs, or say what given flags cover",
           {{"--gpu", "GPU", "A name or capability; may be repeated", true},
+           {"--fleet", "FILE", "The GPUs of a fleet file, as for check", true},
            {"--explain", "FLAGS", "nvcc's flags, or a CMake or PyTorch list, in quotes"},
            {"--toolkit", "VERSION", "Default: that of the nvcc on the path"},
            {"--for", "TOOL", "nvcc, cmake or torch"}},

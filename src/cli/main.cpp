@@ -6,13 +6,13 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/manual.hpp"
 
 namespace cuvet {
 namespace {
 
 void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
-  std::vector<std::string>& values =
-      arguments.given[option.name.substr(option.name.rfind(',') + 1)];
+  std::vector<std::string>& values = arguments.given[option.long_name()];
   if (option.value.empty()) {
     app.add_flag_callback(
         option.name, [&values] { values.emplace_back(); }, option.help);
@@ -41,15 +41,19 @@ int run(int argc, char** argv) {
   CLI::App app("Will this CUDA program run on that GPU with that driver?", "cuvet");
   app.set_version_flag("--version", "cuvet " CUVET_VERSION);
   app.require_subcommand(0, 1);
+  std::string generate;
+  app.add_option("--generate", generate,
+                 "Print the man page or completions: man, bash, zsh or fish");
   const std::string_view wanted = argc > 1 ? argv[1] : "";
   const Command* chosen = nullptr;
   Arguments arguments;
   for (const Command& command : commands()) {
-    CLI::App* sub = app.add_subcommand(command.name, command.help);
+    if (wanted.starts_with('-') || wanted.empty()) app.add_subcommand(command.name, command.help);
     if (command.name != wanted) continue;
+    CLI::App* sub = app.add_subcommand(command.name, command.help);
     chosen = &command;
     for (const Option& option : command.options) add_option(*sub, option, arguments);
-    add_option(*sub, {"--json", "", "Write JSON instead of text"}, arguments);
+    add_option(*sub, json_option(), arguments);
   }
   if (chosen == nullptr && !wanted.empty() && !wanted.starts_with('-')) {
     return complain(format("'{}' is not a command. To judge a file, run: cuvet check {}", wanted,
@@ -66,6 +70,7 @@ int run(int argc, char** argv) {
                     kExitUsage);
   }
   if (chosen != nullptr) return chosen->run(arguments);
+  if (!generate.empty()) return print(generated_manual(generate)), kExitOk;
   std::fputs(app.help().c_str(), stderr);
   return kExitUsage;
 }

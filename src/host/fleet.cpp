@@ -83,7 +83,11 @@ void Fleet::finish(ChosenTargets& chosen) {
   });
   chosen.fleet.resize(chosen.targets.size(), {1, {}});
   for (auto& [target, kind] : kinds_) {
-    std::ranges::sort(kind.nodes);
+    // Shorter names first puts node9 before node10, as most files already have them.
+    const auto order = [](const std::string& name) {
+      return std::pair(name.size(), std::string_view(name));
+    };
+    if (!std::ranges::is_sorted(kind.nodes, {}, order)) std::ranges::sort(kind.nodes, {}, order);
     kind.nodes.erase(std::unique(kind.nodes.begin(), kind.nodes.end()), kind.nodes.end());
     chosen.targets.push_back(std::move(target));
     chosen.fleet.push_back(std::move(kind));

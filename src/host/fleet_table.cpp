@@ -52,7 +52,8 @@ std::string_view take_node_prefix(std::string_view& line) {
   if (colon == std::string_view::npos || (colon + 1 < line.size() && line[colon + 1] != ' '))
     return {};
   const std::string_view node = trim(line.substr(0, colon));
-  if (node.find_first_of(" ,;\t") != std::string_view::npos) return {};
+  if (std::ranges::any_of(node, [](char c) { return c == ',' || c == ';' || is_space(c); }))
+    return {};
   line.remove_prefix(std::min(colon + 2, line.size()));
   return node;
 }
@@ -97,7 +98,7 @@ class TableReader {
       ++number_;
       const std::string_view node = take_node_prefix(line);
       if (line.find_first_not_of(" \t,;|\"-=") == std::string_view::npos ||
-          trim(line).starts_with('#'))
+          trim(line).starts_with('#') || line.starts_with("```"))
         continue;
       try {
         read_line(line, node);
@@ -140,6 +141,8 @@ class TableReader {
   void read_line(std::string_view line, std::string_view node) {
     auto known = known_lines_.find(line);
     if (known == known_lines_.end()) {
+      if (std::ranges::count(line, '"') % 2 != 0)
+        throw UsageError("a quote is not closed on this line");
       const std::vector<std::string> fields = fields_in(line);
       if (take_header(fields)) return;
       std::vector<Entry> entries;

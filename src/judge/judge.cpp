@@ -158,6 +158,11 @@ FileResult judge_file(const FileInventory& file, const Target& target,
     std::ranges::move(warnings_for(file, target, outcome), std::back_inserter(result.findings));
     judge_host(result, target, needs);
     result.min_driver = minimum_driver(file, target, needs, options.strict);
+    // Where a newer driver mends all, modules for other GPUs are not what is wrong.
+    if (result.min_driver && result.reason != reason::kNoImage) {
+      std::erase_if(result.findings,
+                    [](const Finding& finding) { return finding.reason == reason::kNoImage; });
+    }
   }
   result.loads = std::move(outcome.loads);
   add_remedies(result, target);

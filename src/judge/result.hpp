@@ -7,14 +7,10 @@
 #include <vector>
 
 #include "compat/load.hpp"
+#include "cuvet/verdict.hpp"
 #include "scan/inventory.hpp"
 
 namespace cuvet {
-
-// From best to worst.
-enum class Verdict { no_device_code, native, jit, unknown, partial, fails };
-const char* name_of(Verdict verdict);
-constexpr bool runs(Verdict verdict) { return verdict <= Verdict::jit; }
 
 enum class Severity { note, warning, error };
 const char* name_of(Severity severity);

@@ -65,6 +65,7 @@ Json file_result_json(const Inventory& inventory, const FileResult& result, bool
 
 std::string check_json(const CheckResult& check, bool modules) {
   Json report = new_report();
+  report["no_gpu"] = or_null(check.survey);
   Json& results = report["results"] = Json::array();
   for (const TargetResult& result : check.results) {
     Json files = Json::array();

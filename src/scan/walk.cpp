@@ -84,7 +84,7 @@ class Walker {
     if (link || type == DT_UNKNOWN) {
       struct stat status {};
       if (::stat(path.c_str(), &status) != 0) return;  // a dangling link, or a loop
-      type = IFTODT(status.st_mode);
+      type = static_cast<unsigned char>(IFTODT(status.st_mode));
     }
     if (type == DT_DIR)
       (link ? linked_folders_ : folders_).push_back(std::move(path));

@@ -74,6 +74,7 @@ def test_every_form_gives_the_same_fleet(tmp_path, form):
         ("L4, 570.26, 350.50\n", "several fields"),
         ("n1: L4, 535.104.05\nn2: NVIDIA-SMI has failed\n", "line 2"),
         ("", "lists no GPU"),
+        (ROWS + '"NVIDIA L4\nspare", 570.26, 8.9\n', "line 4: a quote"),
         ('{"items": [', "line 1"),
     ],
 )
@@ -102,3 +103,17 @@ def test_the_plan_has_the_fewest_changes(tmp_path):
     assert "H100" in step["text"] and "545.23.06" in step["text"]
     (step,) = report("check", write(tmp_path / "z", fatbin(cubin(80))), "--fleet", fleet)["plan"]
     assert "build of z for sm_75, sm_90" in step["text"]
+
+
+def test_flags_for_a_fleet(tmp_path):
+    done = run(
+        "flags",
+        "--fleet",
+        write(tmp_path / "fleet", CLEAN),
+        "--toolkit",
+        "12.2",
+        "--for",
+        "cmake",
+        code=0,
+    )
+    assert done.stdout == "89-real;90\n"

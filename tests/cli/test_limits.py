@@ -87,5 +87,25 @@ def test_a_separate_project_builds_against_the_installed_package(tmp_path):
         [program, ROOT / "examples/saxpy.fatbin"], env=environment(FAKE_DRIVER), text=True
     )
     assert "(compute_75, compiled)" in text
+    judged = subprocess.check_output(
+        [tmp_path / "b/judge_file", ROOT / "examples/saxpy.fatbin", "V100"], text=True
+    )
+    assert judged.startswith("fails, 1 module") and "error 209" in judged
+    for package, example in [("cuvet", "judge_file"), ("cuvet-runtime", "count_blocks")]:
+        flags = subprocess.check_output(
+            ["pkg-config", "--cflags", "--libs", tmp_path / f"prefix/lib/pkgconfig/{package}.pc"],
+            text=True,
+        )
+        subprocess.run(
+            [
+                "g++",
+                "-std=c++20",
+                ROOT / f"examples/{example}.cpp",
+                *flags.split(),
+                "-o",
+                tmp_path / example,
+            ],
+            check=True,
+        )
     symbols = subprocess.check_output(["nm", "-C", program], text=True)
     assert "nlohmann" not in symbols and "archive_read" not in symbols

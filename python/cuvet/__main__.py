@@ -1,0 +1,41 @@
+"""`python -m cuvet`: the command, where a path may also be a package's name or be left out."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+
+from ._locate import environment_paths, resolve
+from ._program import PROGRAM
+
+# The flags of check, inspect and warm that take no value.
+SWITCHES = (
+    "--json",
+    "--deps",
+    "--strict",
+    "--modules",
+    "--kernels",
+    "--sizes",
+    "--status",
+    "--help",
+    "-h",
+    "--",
+)
+
+
+def expand(words: list[str]) -> list[str]:
+    if not words or words[0] not in ("check", "inspect", "warm"):
+        return words
+    expanded, has_path = words[:1], False
+    for before, word in zip(words, words[1:]):
+        is_value = before.startswith("-") and "=" not in before and before not in SWITCHES
+        is_path = not is_value and not word.startswith("-")
+        expanded += resolve(word) if is_path else [word]
+        has_path |= is_path
+    return expanded if has_path else expanded + environment_paths()
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec would pass that on
+    os.execv(PROGRAM, ["cuvet", *expand(sys.argv[1:])])

@@ -1,0 +1,32 @@
+"""Runs the bundled program. A process of its own keeps a broken driver out of the caller's."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+PROGRAM = os.environ.get("CUVET_PROGRAM") or str(Path(__file__).parent / "bin" / "cuvet")
+
+
+class CuvetError(Exception):
+    """The question could not be asked: an unknown GPU, say, or a path that cannot be opened."""
+
+
+def run_json(command: str, *words: str) -> Any:
+    try:
+        done = subprocess.run(
+            [PROGRAM, command, "--json", *words],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        )
+    except OSError as error:
+        raise CuvetError(f"cannot run {PROGRAM}: {error}") from error
+    if done.returncode not in (0, 1, 3) or not done.stdout:
+        raise CuvetError(
+            done.stderr.decode(errors="replace").strip() or f"cuvet ended with {done.returncode}"
+        )
+    return json.loads(done.stdout)

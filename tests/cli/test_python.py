@@ -1,0 +1,67 @@
+"""The Python API, over the program that was just built."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from builders import Host, cubin, fatbin, write
+from harness import CUVET, FAKE_DRIVER, ROOT, environment, needs_no_driver, run
+
+os.environ["CUVET_PROGRAM"] = str(CUVET)
+sys.path.insert(0, str(ROOT / "python"))
+import cuvet
+
+EXAMPLE = ROOT / "examples/saxpy.fatbin"
+
+
+def test_verdicts_are_plain_strings():
+    verdict = cuvet.check(EXAMPLE, gpu="H100", driver="580").verdict
+    assert verdict == "jit" and verdict in {"jit"} and verdict.runs
+    assert (str(verdict), f"{verdict}", repr(verdict)) == ("jit", "jit", "'jit'")
+
+
+def test_a_failure_has_a_message_for_users():
+    result = cuvet.check([EXAMPLE], gpu=["T4", "V100"], driver=580)
+    assert (result.verdict, result.results[1].files[0].error) == ("fails", 209)
+    assert "saxpy.fatbin" in result.message and "code=sm_70" in result.message
+    with pytest.raises(cuvet.CuvetError, match="unknown GPU"):
+        cuvet.check(EXAMPLE, gpu="H1000")
+    assert cuvet.inspect(EXAMPLE).files[0].modules[0].images[0].target == "sm_75"
+
+
+@needs_no_driver
+def test_with_no_gpu_the_verdict_is_unknown():
+    assert cuvet.check(EXAMPLE).verdict == "unknown"
+    assert cuvet.doctor().findings[0].reason == "no-driver"
+
+
+def test_a_package_is_judged_by_name_without_being_imported(tmp_path):
+    site = tmp_path / "site-packages"
+    write(site / "demo/__init__.py", "raise SystemExit('imported')")
+    Host([fatbin(cubin(80))]).library(site / "demo/_ops.so")
+    write(site / "demo_kernels-1.dist-info/METADATA", "Name: demo-kernels\n")
+    write(site / "demo_kernels-1.dist-info/RECORD", "demo/_ops.so,,\n")
+    env = environment({**FAKE_DRIVER, "PYTHONPATH": f"{ROOT}/python:{site}"})
+    for words in (["demo"], ["--gpu", "H100", "demo-kernels"], ["--strict"]):
+        done = subprocess.run(
+            [sys.executable, "-S", "-m", "cuvet", "check", *words],
+            env=env,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 1 and done.stdout.startswith(
+            f"fails: {site}/demo/_ops.so"
+        ), done.stderr
+
+
+def test_the_wrapper_knows_which_flags_take_no_value():
+    from cuvet.__main__ import SWITCHES
+
+    lines = [line.split() for line in run("--generate", "fish").stdout.splitlines()]
+    switches = {
+        "--" + w[7]
+        for w in lines
+        if w[5].rstrip("'") in ("check", "inspect", "warm") and w[6] == "-l" and w[8] != "-r"
+    }
+    assert switches == set(SWITCHES) - {"--help", "-h", "--"}
