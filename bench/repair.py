@@ -16,9 +16,7 @@ def main(folder: str, gpu: str) -> None:
         cold = npp_first_calls(folder, {"CUDA_CACHE_PATH": f"{work}/cache"})
     if after["digest"] != cold["digest"]:
         sys.exit("the repaired library gives other results")
-    print(
-        f"repair: {repair.seconds:.1f} s; cold JIT: {cold['seconds']:.1f} s; the results are the same"
-    )
+    print(f"repair: {repair.seconds:.1f} s; cold JIT: {cold['seconds']:.1f} s; same results")
     show("  times faster", cold["seconds"] / repair.seconds, least=8)
 
 

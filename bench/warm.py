@@ -21,7 +21,8 @@ def main(folder: str) -> None:
     bound = max(*times, sum(times) / len(os.sched_getaffinity(0)))
     print(
         f"warm: {warmed['seconds']:.1f} s for {len(times)} modules, {ptx_mib:.1f} MiB of PTX, into "
-        f"{warmed['cache']['size'] / 2**20:.0f} MiB; slowest {max(times):.1f} s, all {sum(times):.0f} s"
+        f"{warmed['cache']['size'] / 2**20:.0f} MiB; "
+        f"slowest {max(times):.1f} s, all {sum(times):.0f} s"
     )
     show(
         "  over the larger of the slowest module and all over cores",

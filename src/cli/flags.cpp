@@ -21,13 +21,28 @@ int print_advice(const Arguments& args, const FlagsAdvice& advice) {
   return advice.flags.empty() ? kExitProblem : kExitOk;
 }
 
+// No flags help where the toolkit itself is too new for a node's driver.
+bool suits_fleet(const FlagsAdvice& advice, const std::vector<Target>& fleet) {
+  if (!advice.toolkit || advice.flags.empty()) return true;
+  const auto floor = runtime_floor(advice.toolkit->version, false);
+  Page notes(false);
+  for (const Target& target : fleet) {
+    if (!floor || target.driver.meets(*floor)) continue;
+    notes.line(
+        format("error: programs from toolkit {} will not start on {}; use --toolkit {} or earlier, "
+               "or update that driver",
+               advice.toolkit->version.str(), target.label(), target.driver.cuda().str()));
+  }
+  write_all(STDERR_FILENO, notes.text(), "the notes");
+  return notes.text().empty();
+}
+
 int flags_main(const Arguments& args) {
   std::vector<Gpu> gpus;
   for (const std::string& name : args.all("--gpu")) gpus.push_back(parse_gpu(name));
-  if (args.has("--fleet")) {
-    for (const Target& target : choose_targets({.fleets = args.all("--fleet")}).targets)
-      gpus.push_back(target.gpu);
-  }
+  const auto fleet = args.has("--fleet") ? choose_targets({.fleets = args.all("--fleet")}).targets
+                                         : std::vector<Target>();
+  for (const Target& target : fleet) gpus.push_back(target.gpu);
   const auto text = args.one("--explain");
   if (gpus.empty() != text.has_value())
     throw UsageError(
@@ -35,8 +50,11 @@ int flags_main(const Arguments& args) {
   std::optional<FlagStyle> style;
   if (const auto name = args.one("--for")) style = parse_flag_style(*name);
   const auto toolkit = choose_toolkit(args.one("--toolkit"));
-  if (!text)
-    return print_advice(args, advise_flags(gpus, style.value_or(FlagStyle::nvcc), toolkit));
+  if (!text) {
+    const FlagsAdvice advice = advise_flags(gpus, style.value_or(FlagStyle::nvcc), toolkit);
+    const int code = print_advice(args, advice);
+    return suits_fleet(advice, fleet) ? code : kExitProblem;
+  }
   const FlagsExplanation result = explain_flags(*text, style, toolkit);
   print_report(args, result, write_flags_explanation, flags_explanation_json);
   return result.refused ? kExitProblem : kExitOk;

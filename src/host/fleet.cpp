@@ -92,6 +92,11 @@ void Fleet::finish(ChosenTargets& chosen) {
     chosen.targets.push_back(std::move(target));
     chosen.fleet.push_back(std::move(kind));
   }
+  if (std::ranges::any_of(chosen.targets,
+                          [](const Target& target) { return target.driver.assumed; })) {
+    note(
+        "some rows give no driver, so the newest for their GPU is assumed; --driver names another");
+  }
   chosen.notes = std::move(notes_);
 }
 

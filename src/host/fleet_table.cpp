@@ -148,6 +148,11 @@ class TableReader {
       std::vector<Entry> entries;
       for (const FleetRow& row :
            columns_.empty() ? by_shape(fields) : std::vector{by_header(fields)}) {
+        if (!row.node.empty() && row.name.empty() && row.capability.empty() && row.driver.empty()) {
+          fleet_.note(format("{}, on line {} of {}, has no GPU and was left out", row.node, number_,
+                             path_));
+          continue;
+        }
         entries.push_back({fleet_.kind_of(row), row.node, row.count});
       }
       known = known_lines_.emplace(line, std::move(entries)).first;
@@ -193,10 +198,10 @@ class TableReader {
                               shortened(join(fields, ", "), 80), counted(fields.size(), "field"),
                               columns_.size()));
     }
-    FleetRow row =
-        columns_.size() == 1 && columns_[0] == Column::name ? typed_entry(fields[0]) : FleetRow();
+    const auto name =
+        static_cast<size_t>(std::ranges::find(columns_, Column::name) - columns_.begin());
+    FleetRow row = name < fields.size() ? typed_entry(fields[name]) : FleetRow();
     for (size_t i = 0; i < fields.size(); ++i) {
-      if (columns_[i] == Column::name && row.name.empty()) row.name = fields[i];
       if (columns_[i] == Column::capability) row.capability = fields[i];
       if (columns_[i] == Column::driver) row.driver = fields[i];
       if (columns_[i] == Column::cuda) row.cuda = fields[i];

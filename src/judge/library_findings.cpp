@@ -62,6 +62,7 @@ Remedy search_first(const FileInventory& copy) {
 // A package that is not installed yet gets its libraries when it is, if it asks for them.
 bool is_supplied_on_install(const Inventory& inventory, const FileInventory& file,
                             const JudgeOptions& options) {
+  if (file.is_windows() && !options.asked_for_libraries) return true;  // it will not run here
   if (!file.place.tree || inventory.trees[*file.place.tree].is_image) return false;
   return !options.asked_for_libraries ||
          std::ranges::any_of(inventory.trees[*file.place.tree].nodes, [](const auto& node) {

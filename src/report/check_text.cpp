@@ -62,8 +62,14 @@ void write_minimum_driver(Page& page, const TargetResult& result) {
   const auto cuda_files =
       std::ranges::count_if(result.files, [](const auto& f) { return uses_cuda(*f.file); });
   if (cuda_files == 0 || (!result.min_driver && result.verdict == Verdict::unknown)) return;
-  if (!result.min_driver)
-    return page.line({{"minimum driver:", Style::bold}, " none; a driver update will not help"});
+  if (!result.min_driver) {
+    const bool helps_some = std::ranges::any_of(result.files, [&](const FileResult& file) {
+      return !file.optional && file.min_driver && !result.target.driver.meets(*file.min_driver);
+    });
+    return page.line({{"minimum driver:", Style::bold},
+                      helps_some ? " none; a driver update mends only some of these files"
+                                 : " none; a driver update will not help"});
+  }
   std::string text = " " + result.min_driver->text;
   const auto setter = std::ranges::find_if(result.files, [&](const FileResult& file) {
     return !file.optional && file.min_driver && uses_cuda(*file.file) &&
@@ -77,14 +83,14 @@ void write_minimum_driver(Page& page, const TargetResult& result) {
 }
 
 // Errors before warnings, and each kind of trouble once: many files often share one.
-void write_worst_findings(Page& page, const std::vector<const FileResult*>& order,
-                          std::vector<Remedy>& remedies) {
+void write_worst_findings(Page& page, const TargetResult& result, std::vector<Remedy>& remedies) {
   struct Trouble {
     const Finding* finding;
+    std::string package;
     std::vector<std::string> paths;
   };
   std::vector<Trouble> troubles;
-  for (const FileResult* file : order) {
+  for (const FileResult* file : result.worst_first()) {
     for (const Finding& finding : file->findings) {
       const bool error = finding.severity == Severity::error;
       if (finding.severity == Severity::note ||
@@ -94,25 +100,40 @@ void write_worst_findings(Page& page, const std::vector<const FileResult*>& orde
         return t.finding->reason == finding.reason && t.finding->severity == finding.severity &&
                (finding.reason != reason::kMissingLibrary || t.finding->message == finding.message);
       });
-      (same == troubles.end() ? troubles.emplace_back(Trouble{&finding}) : *same)
+      (same == troubles.end() ? troubles.emplace_back(Trouble{&finding, file->file->package})
+                              : *same)
           .paths.push_back(file->file->path);
     }
   }
   std::ranges::stable_sort(troubles, std::greater(),
                            [](const Trouble& t) { return t.finding->severity; });
   for (size_t i = 0; i < std::min(troubles.size(), kTroublesExplained); ++i) {
-    const auto& [finding, paths] = troubles[i];
+    const auto& [finding, package, paths] = troubles[i];
     page.gap();
     write_finding(page, *finding, paths[0]);
     std::vector<std::string> others;
     for (size_t j = 1; j < paths.size(); ++j) others.emplace_back(base_name(paths[j]));
     if (!others.empty()) page.line("  likewise: " + join_some(others, 4));
-    if (finding->severity == troubles[0].finding->severity)
-      std::ranges::copy(finding->remedies, std::back_inserter(remedies));
+    if (finding->severity != troubles[0].finding->severity) continue;
+    for (Remedy remedy : finding->remedies) {
+      // One driver has to serve every file; any other remedy mends only its own package.
+      if (remedy.effort == Effort::driver && result.min_driver &&
+          !result.target.driver.meets(*result.min_driver)) {
+        remedy.text = format("Update the driver to {} or later.", result.min_driver->text);
+      } else {
+        remedy.text = format("{}: {}", package, remedy.text);
+      }
+      remedies.push_back(std::move(remedy));
+    }
   }
   if (troubles.size() <= kTroublesExplained) return;
   page.gap();
   page.line(format("and {} more (--json lists all)", troubles.size() - kTroublesExplained));
+}
+
+bool needs_unsought_library(const FileInventory& file) {
+  return !file.is_dependency && !file.dependencies &&
+         std::ranges::any_of(file.linkage.needed, find_cuda_library);
 }
 
 void write_libraries(Page& page, const Inventory& inventory, const FileInventory& file) {
@@ -151,7 +172,7 @@ void write_target(Page& page, const CheckResult& check, const TargetResult& resu
     }
   } else {
     write_summary(page, result);
-    write_worst_findings(page, order, remedies);
+    write_worst_findings(page, result, remedies);
   }
   for (const FileResult* file : order) {
     if (modules) write_modules(page, *file, result.target);
@@ -159,6 +180,8 @@ void write_target(Page& page, const CheckResult& check, const TargetResult& resu
   page.gap();
   if (std::ranges::count(check.inventory->files, false, &FileInventory::is_dependency) == 1) {
     write_libraries(page, *check.inventory, check.inventory->files[0]);
+  } else if (std::ranges::any_of(check.inventory->files, needs_unsought_library)) {
+    page.line("The CUDA libraries that these files need were not looked for; --deps does that.");
   }
   for (const Finding& finding : result.findings) {
     write_finding(page, finding);

@@ -14,8 +14,13 @@ namespace {
 // Entities, unlike backslashes, also keep a name from becoming a link or a mention.
 std::string markdown_text(std::string_view text) {
   std::string out;
-  for (const char c : printable(text)) {
-    out += contains("<>&[]|*_`\\~#!@$:", std::string_view(&c, 1))
+  const std::string plain = " " + printable(text) + " ";
+  for (size_t i = 1; i + 1 < plain.size(); ++i) {
+    const char c = plain[i];
+    const auto is_word = [](char other) { return is_letter(other) || is_digit(other); };
+    const bool harmless = (c == '_' && is_word(plain[i - 1]) && is_word(plain[i + 1])) ||
+                          (c == ':' && plain[i + 1] == ' ');
+    out += !harmless && contains("<>&[]|*_`\\~#!@$:", std::string_view(&c, 1))
                ? format("&#{};", static_cast<int>(c))
                : std::string(1, c);
   }
@@ -50,13 +55,15 @@ std::string check_markdown(const CheckResult& check) {
       if (package.verdict > Verdict::native)
         why.push_back(markdown_text(
             format("{}: {}", package.files[0]->file->path, package.files[0]->reason.summary())));
-      const auto& findings = package.files[0]->findings;
-      if (runs(package.verdict) || findings.empty() || findings[0].remedies.empty() || check.survey)
-        continue;
-      const Remedy& remedy = findings[0].remedies[0];
-      fixes.insert(format(
-          "- {}\n{}", markdown_text(remedy.text),
-          remedy.command.empty() ? "" : format("\n      {}\n\n", printable(remedy.command))));
+      for (const Finding& finding : package.files[0]->findings) {
+        if (runs(package.verdict) || finding.severity != Severity::error ||
+            finding.remedies.empty() || check.survey)
+          continue;
+        const Remedy& remedy = finding.remedies[0];
+        fixes.insert(format(
+            "- {}\n{}", markdown_text(remedy.text),
+            remedy.command.empty() ? "" : format("\n      {}\n\n", printable(remedy.command))));
+      }
     }
     out += markdown_row(
         {markdown_text(result.target.gpu.label()), markdown_text(result.target.driver.text),

@@ -78,8 +78,9 @@ class ImageAssembler {
     for (const std::string& layer : layers) {
       if (!has(layer)) throw MalformedInput(format("the image's layer {} is missing", layer));
       const Contents* contents = find(layer);
-      if (contents == nullptr || !contents->is_archive) {
-        continue;  // an empty tar is all zeros, and is not told from other data
+      if (contents != nullptr && contents->is_blank) continue;
+      if (contents == nullptr || (!contents->is_archive && !contents->file)) {
+        throw MalformedInput(format("the image's layer {} is not a tar", layer));
       }
       if (contents->file && contents->file->problem) {
         throw MalformedInput(

@@ -111,6 +111,7 @@ class Unpacker {
     const std::string path = archive + "!" + member.name;
     keep_damage(path, *member.contents, [&] {
       const std::string start = member.start();
+      member.contents->is_blank = start.find_first_not_of('\0') == std::string::npos;
       const bool text = is_wanted_text(member.name, Bytes(start)) && member.size <= kMaxTextBytes;
       if (!text && !is_worth_reading(member.name, Bytes(start))) return;
       if (member.size > kMaxMemberBytes) {
@@ -222,7 +223,8 @@ class Unpacker {
     const Pending member{name, size.value_or(0), [&] { return start; }, whole};
     read_member(path, member, depth);
     const Contents& found = *member.contents;
-    return found.file || found.is_archive || !found.text.empty() ? member.contents : nullptr;
+    return found.file || found.is_archive || found.is_blank || !found.text.empty() ? member.contents
+                                                                                   : nullptr;
   }
 
   const ScanOptions& options_;

@@ -31,6 +31,7 @@ struct Contents {
   bool is_archive = false;
   bool is_static_library = false;
   bool is_zip = false;
+  bool is_blank = false;  // it starts with zeros, as the tar of an empty layer does
   Members members;
   std::vector<ContainerImage> images;
 };

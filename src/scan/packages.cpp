@@ -1,5 +1,7 @@
 #include "scan/packages.hpp"
 
+#include <unistd.h>
+
 #include <map>
 #include <unordered_map>
 
@@ -23,6 +25,19 @@ void apply_record(std::string_view record_path, std::string_view text,
     if (found == files.end()) continue;
     found->second->package = distribution.substr(0, distribution.find('-'));
     found->second->place.python_root = root;
+  }
+}
+
+// A package outside site-packages, or one whose own folder was given, shows by its __init__.py.
+void find_package_folder(FileInventory& file, std::map<std::string, bool>& is_package) {
+  std::string_view folder = folder_of(file.place.location);
+  for (int up = 0; up < 4 && !folder.empty() && !base_name(folder).starts_with('.');
+       ++up, folder = folder_of(folder)) {
+    const auto [known, added] = is_package.try_emplace(std::string(folder));
+    if (added) known->second = ::access((known->first + "/__init__.py").c_str(), F_OK) == 0;
+    if (!known->second) continue;
+    file.package = base_name(folder);
+    file.place.python_root = folder.substr(0, folder.rfind('/') + 1);
   }
 }
 
@@ -58,9 +73,11 @@ std::string default_package(const Inventory& inventory, const FileInventory& fil
 
 void assign_python_packages(Inventory& inventory, const std::vector<std::string>& records_on_disk) {
   std::map<std::optional<size_t>, FilesByLocation> by_tree;
+  std::map<std::string, bool> is_package;
   for (FileInventory& file : inventory.files) {
     by_tree[file.place.tree][file.place.location] = &file;
     file.place.python_root = site_packages_of(file.place.location);
+    if (!file.place.tree && !file.place.python_root) find_package_folder(file, is_package);
     if (file.place.tree && inventory.trees[*file.place.tree].path.ends_with(".whl"))
       file.place.python_root = "";
   }

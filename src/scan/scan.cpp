@@ -45,7 +45,9 @@ std::shared_ptr<Contents> read_image_folder(const std::string& folder, const Sca
   parallel_for(names.size(), [&](size_t i) {
     const std::string path = fs::path(folder) / names[i];
     parts[i] = read_disk_file({path}, options);
-    if (!parts[i]->is_archive) parts[i]->text = read_small_file(path).value_or("");
+    const auto text = parts[i]->is_archive ? std::nullopt : read_small_file(path);
+    parts[i]->is_blank = text && text->find_first_not_of('\0') == std::string::npos;
+    parts[i]->text = text.value_or("");
   });
   auto contents =
       std::make_shared<Contents>(Contents{.is_archive = true, .members = {{"oci-layout", {}}}});

@@ -7,7 +7,11 @@ from builders import Host, cubin, cubins, fatbin, ptx, write
 from harness import FAKE_DRIVER, ROOT, report, run
 
 EXAMPLE = ROOT / "examples/saxpy.fatbin"
-CLEAN = "name, driver_version, compute_cap\nNVIDIA L4, 535.104.05, 8.9\nNVIDIA L4, 535.104.05, 8.9\nNVIDIA H200, 570.26, 9.0\n"
+CLEAN = """name, driver_version, compute_cap
+NVIDIA L4, 535.104.05, 8.9
+NVIDIA L4, 535.104.05, 8.9
+NVIDIA H200, 570.26, 9.0
+"""
 ROWS = CLEAN.split("\n", 1)[1]
 KINDS = [("NVIDIA L4", "535.104.05", 2), ("NVIDIA H200", "570.26", 1)]
 
@@ -35,6 +39,7 @@ FORMS = {
     "concatenated": "name, driver_version\nNVIDIA L4, 535.104.05\n" * 2
     + "driver_version, name\n570.26, NVIDIA H200\n",
     "srun": "".join(f" {i}: {line}\n" for i, line in zip("0001", CLEAN.splitlines())),
+    "inventory": "node,gpu,driver\na,2x L4,535.104.05\nlogin,,\nb,H200,570.26\n",
     "typed": "# ours\n- 2x l4 @ 535.104.05\nh200 570.26\n",
     "kubectl": json.dumps(
         {
@@ -117,3 +122,7 @@ def test_flags_for_a_fleet(tmp_path):
         code=0,
     )
     assert done.stdout == "89-real;90\n"
+    assert (
+        "535.104.05"
+        in run("flags", "--fleet", tmp_path / "fleet", "--toolkit", "13.0", code=1).stderr
+    )

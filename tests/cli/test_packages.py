@@ -157,7 +157,9 @@ def test_images_from_real_tools(tmp_path):
 def test_damaged_archives_are_unknown(tmp_path):
     noise = {"k": GOOD, "noise": os.urandom(50000)}
     flipped = zipped({"k": GOOD}, zipfile.ZIP_STORED).replace(b"kernel", b"kernal")
-    no_layer = docker_image({"k": GOOD}).replace(b'["0/layer', b'["1/layer')
+    image = docker_image({"k": GOOD})
+    no_layer = image.replace(b'["0/layer', b'["1/layer')
+    bad_layer = image[:512] + b"junk" * 128 + image[1024:]
     for data in (
         zipped(noise)[:-30],
         tarred(noise, "gz")[:30000],
@@ -165,6 +167,7 @@ def test_damaged_archives_are_unknown(tmp_path):
         flipped,
         tarred(noise)[: 512 + -len(GOOD) // 512 * -512],
         no_layer,
+        bad_layer,
     ):
         assert outcome(write(tmp_path / "cut", data), "H100", code=3)[0] == "unknown"
 
@@ -216,11 +219,21 @@ def test_a_large_environment_names_the_file_at_fault_first(tmp_path):
     assert len(lines) < 45
 
 
+def test_the_driver_that_is_advised_serves_every_file(tmp_path):
+    for name, isa in [("a", "8.3"), ("b", "8.7")]:
+        write(tmp_path / name, fatbin(ptx(80, isa)))
+    advice = [line for line in text(tmp_path, "H100", "535").splitlines() if "Update the" in line]
+    assert len(advice) == 1 and "570.26" in advice[0]
+
+
 def test_a_package_with_a_build_for_each_gpu(tmp_path):
     files = {"demo/k_sm80.fatbin": BAD, "demo/k_sm90.fatbin": GOOD}
     wheel = write(tmp_path / "demo.whl", zipped(files))
     assert outcome(wheel, "H100", code=0)[0] == "native"
     assert "1 optional file cannot run" in text(wheel, "H100")
     assert outcome(wheel, "H100", None, "--strict")[0] == outcome(wheel, "T4")[0] == "fails"
+    for name, data in {**files, "demo/__init__.py": ""}.items():
+        write(tmp_path / name, data)
+    assert outcome(tmp_path / "demo", "H100")[0] == "native"
     # Outside a Python package, nothing says that anything chooses.
     assert outcome(write(tmp_path / "demo.zip", zipped(files)), "H100")[0] == "fails"

@@ -86,7 +86,8 @@ def test_markdown_and_sarif(tmp_path, marked):
 
 
 ACTIONS = """<script>
-const seen = {}, type = (id, text) => { byId(id).value = text; byId(id).dispatchEvent(new Event("input")); };
+const seen = {};
+const type = (id, text) => { byId(id).value = text; byId(id).dispatchEvent(new Event("input")); };
 seen.first = byId("files").innerText;
 const cell = document.querySelector('[aria-label="sm_80, driver 550: native"]');
 cell.click(); cell.focus();

@@ -35,7 +35,7 @@ READER = r"""
 extern struct { int magic, version; unsigned long* container; long more; } wrapper0, wrapper1;
 static volatile int zeroed[5000];
 int main() {
-  int whole = wrapper0.container[0] == 0x100001ba55ed50 && wrapper1.container[0] == 0x100001ba55ed50;
+  int whole = *wrapper0.container == 0x100001ba55ed50 && *wrapper1.container == 0x100001ba55ed50;
   printf("%d %lu\n", whole + zeroed[4999], wrapper0.container[1] + wrapper1.container[1] + 32);
   return fflush(stdout);
 }

@@ -15,14 +15,16 @@ import hashlib, torch
 torch.manual_seed(0)
 torch.use_deterministic_algorithms(True)
 a = torch.randn(256, 256, device="cuda")
-model = torch.nn.Sequential(torch.nn.Conv2d(4, 8, 3), torch.nn.ReLU(), torch.nn.Flatten(), torch.nn.Linear(1568, 3)).cuda()
+nn = torch.nn
+model = nn.Sequential(nn.Conv2d(4, 8, 3), nn.ReLU(), nn.Flatten(), nn.Linear(1568, 3)).cuda()
 images = a.view(64, 4, 16, 16)
 optimiser = torch.optim.Adam(model.parameters())
 model(images).square().mean().backward()
 optimiser.step()
-results = [a @ a, (a.half() @ a.half()).float(), model[0](images), a.sort().values, *model.parameters()]
+results = [a @ a, a.half() @ a.half(), model[0](images), a.sort().values, *model.parameters()]
 print(hashlib.sha256(b"".join(r.detach().cpu().numpy().tobytes() for r in results)).hexdigest())
-print(*{line.split()[-1] for line in open("/proc/self/maps") if "libtorch_cuda.so" in line or "libcublasLt" in line})
+mapped = {line.split()[-1] for line in open("/proc/self/maps")}
+print(*(path for path in mapped if "libtorch_cuda.so" in path or "libcublasLt" in path))
 """
 
 
@@ -30,7 +32,13 @@ print(*{line.split()[-1] for line in open("/proc/self/maps") if "libtorch_cuda.s
 def test_a_repaired_program_needs_no_jit(tmp_path, flags):
     source = """__device__ int seven = 7;
     __global__ void k(int* p) { *p = 6 * seven; }
-    int main() { int *p, v = 0; cudaMalloc(&p, 4); k<<<1, 1>>>(p); cudaMemcpy(&v, p, 4, cudaMemcpyDefault); return v; }"""
+    int main() {
+      int *p, v = 0;
+      cudaMalloc(&p, 4);
+      k<<<1, 1>>>(p);
+      cudaMemcpy(&v, p, 4, cudaMemcpyDefault);
+      return v;
+    }"""
     subprocess.run(
         [NVCC, "-arch=sm_80", *flags, write(tmp_path / "k.cu", source), "-o", tmp_path / "app"],
         check=True,
