@@ -76,8 +76,7 @@ DriverLoad load_with_log(const DriverApi& api, const void* image) {
   std::array<void*, 4> values{info.data(), size, errors.data(), size};
   DriverLoad load;
   load.result = api.module_load(&load.module, image, options.size(), options.data(), values.data());
-  load.log = std::string(errors.c_str()) +
-             info.c_str();  // NOLINT(readability-redundant-string-cstr): up to the NUL
+  load.log = errors.substr(0, errors.find('\0')) + info.substr(0, info.find('\0'));
   return load;
 }
 

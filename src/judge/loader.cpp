@@ -54,8 +54,8 @@ class Loader {
       by_name_.emplace(lower(each.library_name()), i);
     }
     // A library that something else needs may lean on that file's RPATH, so it goes last.
-    std::ranges::stable_partition(
-        roots, [&](size_t i) { return needed.count(file(i).library_name()) == 0; });
+    std::stable_partition(roots.begin(), roots.end(),
+                          [&](size_t i) { return needed.count(file(i).library_name()) == 0; });
     for (const size_t root : roots) {
       if (!file(root).dependencies) load(root);
     }

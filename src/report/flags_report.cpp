@@ -8,7 +8,7 @@ namespace cuvet {
 namespace {
 
 std::string toolkit_choice_label(const ToolkitChoice& toolkit) {
-  const std::string name = "toolkit " + toolkit.version.str();
+  std::string name = "toolkit " + toolkit.version.str();
   if (toolkit.source == ToolkitSource::given) return name;
   if (toolkit.source == ToolkitSource::nvcc) return format("{} ({})", name, toolkit.nvcc);
   return name + " (assumed, as no nvcc was found; --toolkit names another)";

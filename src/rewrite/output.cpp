@@ -64,7 +64,11 @@ TreeCopy list_tree(const fs::path& root) {
     if (S_ISDIR(status.st_mode)) tree.folders.push_back(name);
     if (!S_ISREG(status.st_mode)) continue;
     const auto [first, added] = seen.try_emplace({status.st_dev, status.st_ino}, name);
-    added ? tree.files.push_back(name) : tree.hardlinks.push_back({first->second, name});
+    if (added) {
+      tree.files.push_back(name);
+    } else {
+      tree.hardlinks.emplace_back(first->second, name);
+    }
   }
   return tree;
 }

@@ -135,9 +135,10 @@ class Unpacker {
       if (entry.name.ends_with('/')) continue;
       Member& member = out.members[name] = {};
       if (!entry.is_readable()) {
-        member.contents = problem_contents(
-            path + "!" + name, {reason::kUnsupportedFormat,
-                                "it is encrypted, or packed by a method other than deflate"});
+        member.contents =
+            problem_contents(format("{}!{}", path, name),
+                             {reason::kUnsupportedFormat,
+                              "it is encrypted, or packed by a method other than deflate"});
       } else if (entry.is_link()) {
         member.link = entry.start(kStartBytes);
       } else {

@@ -2,6 +2,8 @@
 //   FAKE_GPUS   "NVIDIA L4=8.9;NVIDIA H100=9.0"; an H100 by default
 //   FAKE_CUDA   the version that it reports, such as 12020
 //   FAKE_INIT   an error code for cuInit, or "hang" or "crash"
+#include "fake_driver.hpp"
+
 #include <unistd.h>
 
 #include <csignal>

@@ -6,6 +6,8 @@
 
 #include "cuvet/limits.hpp"
 
+extern "C" int cuDriverGetVersion(int* version);
+
 // What the fake driver was asked to do.
 struct FakeLaunch {
   cuvet::Dim3 grid;

@@ -17,8 +17,6 @@
 #include "fatbin/cubin.hpp"
 #include "fatbin/payload.hpp"
 
-extern "C" int cuDriverGetVersion(int* version);
-
 namespace {
 
 using namespace cuvet;
