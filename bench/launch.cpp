@@ -41,7 +41,7 @@ void compare(const char* what, double most, const Device& device, int repeats, O
 int main(int argc, char** argv) try {
   const Device device;
   device.make_current();
-  const cuvet::DriverApi api = cuvet::open_driver();
+  const cuvet::driver::DriverApi api = cuvet::driver::open_driver();
   const Module module = Module::from_files(device, {argv + 1, argv + argc});
   const auto bare_launch = [&](void* function, unsigned rows, unsigned threads, void** arguments) {
     if (api.launch(function, 1, rows, 1, threads, 1, 1, 0, nullptr, arguments, nullptr) != 0)

@@ -1,7 +1,7 @@
 # Writes OUTPUT, a C++ file that defines embedded_data() over every file in the folder INPUT.
 file(GLOB files ${INPUT}/*)
-set(code "#include \"base/error.hpp\"\n#include \"compat/embedded.hpp\"\n\n")
-string(APPEND code "std::string_view cuvet::embedded_data(std::string_view file_name) {\n")
+set(code "#include \"base/error.hpp\"\n#include \"rules/embedded.hpp\"\n\n")
+string(APPEND code "std::string_view cuvet::rules::embedded_data(std::string_view file_name) {\n")
 string(APPEND code "  using namespace std::string_view_literals;\n")
 foreach(path IN LISTS files)
   get_filename_component(name ${path} NAME)

@@ -1,31 +1,38 @@
 # From the bottom up: a layer may use only those listed before it.
-cuvet_layer(base Threads::Threads)
+cuvet_layer(base)
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-cuvet_layer(archive cuvet_base cuvet_dep::archive cuvet_dep::deflate cuvet_dep::z)
-cuvet_layer(object cuvet_base)
-cuvet_layer(fatbin cuvet_object cuvet_dep::zstd cuvet_dep::lz4)
+cuvet_layer(platform cuvet_base Threads::Threads ${CMAKE_DL_LIBS})
 
-cuvet_layer(compat cuvet_fatbin)
+cuvet_layer(formats/archive cuvet_platform cuvet_dep::archive cuvet_dep::deflate cuvet_dep::z)
+cuvet_layer(formats/object cuvet_platform)
+cuvet_layer(formats/fatbin cuvet_object cuvet_dep::zstd cuvet_dep::lz4)
+
+cuvet_layer(model cuvet_fatbin)
+cuvet_layer(rules cuvet_model)
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp)
 add_custom_command(OUTPUT ${embedded}
   COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/data -DOUTPUT=${embedded}
           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${tables} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-target_sources(cuvet_compat PRIVATE ${embedded})
+target_sources(cuvet_rules PRIVATE ${embedded})
 set_source_files_properties(${embedded} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-cuvet_layer(driver cuvet_base ${CMAKE_DL_LIBS})
-cuvet_layer(runtime cuvet_driver cuvet_compat)
+cuvet_layer(driver cuvet_platform)
+cuvet_layer(runtime cuvet_driver cuvet_rules)
 add_library(cuvet::runtime ALIAS cuvet_runtime)
-cuvet_layer(scan cuvet_compat cuvet_archive)
-cuvet_layer(judge cuvet_scan)
-cuvet_layer(host cuvet_judge cuvet_driver)
-cuvet_layer(jit cuvet_host)
-cuvet_layer(rewrite cuvet_host cuvet_dep::crypto)
-cuvet_layer(advice cuvet_host)
-cuvet_layer(report cuvet_jit cuvet_rewrite cuvet_advice)
+cuvet_layer(extract cuvet_rules)
+cuvet_layer(source cuvet_extract cuvet_archive)
+cuvet_layer(store cuvet_rules)
+cuvet_layer(resolve cuvet_source)
+cuvet_layer(judge cuvet_resolve cuvet_store)
+cuvet_layer(machine cuvet_judge cuvet_driver)
+cuvet_layer(fleet cuvet_rules)
+cuvet_layer(rewrite cuvet_machine cuvet_dep::crypto)
+cuvet_layer(advice cuvet_machine)
+cuvet_layer(app cuvet_fleet cuvet_rewrite cuvet_advice)
+cuvet_layer(report cuvet_app)
 
 cuvet_layer(api cuvet_report)
 set_target_properties(cuvet_api PROPERTIES EXPORT_NAME cuvet)

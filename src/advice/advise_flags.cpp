@@ -4,9 +4,10 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "compat/fit.hpp"
+#include "rules/fit.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 namespace {
 
 // Thor changed its number with CUDA 13.
@@ -19,17 +20,19 @@ Gpu as_toolkit_sees(Gpu gpu, Version toolkit) {
 
 // The oldest driver of the toolkit's major version is the one that shares the fewest cubins.
 bool cubin_serves(Arch cubin, const Gpu& gpu, Version toolkit) {
-  return cubin_fit(cubin, as_toolkit_sees(gpu, toolkit).cc, {toolkit.major, 0}) == Fit::fits;
+  return rules::cubin_fit(cubin, as_toolkit_sees(gpu, toolkit).cc, {toolkit.major, 0}) ==
+         rules::Fit::fits;
 }
 
 // A toolkit that is older than the GPU may still serve it: sm_86 runs on 8.9.
 std::optional<Arch> closest_cubin(const Gpu& gpu, Version toolkit) {
-  const auto floor = runtime_floor(toolkit, false);
-  if (floor && gpu.last_branch != 0 && floor->branch() > gpu.last_branch) return std::nullopt;
+  const auto floor = rules::runtime_floor(toolkit, false);
+  if (floor && gpu.last_branch != 0 && rules::branch_number(*floor) > gpu.last_branch)
+    return std::nullopt;
   std::optional<Arch> closest;
-  for (const Architecture& architecture : architectures()) {
+  for (const rules::Architecture& architecture : rules::architectures()) {
     const Arch arch{architecture.cc};
-    if (toolkit_targets(toolkit, arch) && cubin_serves(arch, gpu, toolkit)) closest = arch;
+    if (rules::toolkit_targets(toolkit, arch) && cubin_serves(arch, gpu, toolkit)) closest = arch;
   }
   return closest;
 }
@@ -39,7 +42,7 @@ std::string spell_flags(const std::vector<Code>& codes, FlagStyle style) {
   const bool paired = std::ranges::count(codes, ptx, &Code::arch) == 2;
   std::vector<std::string> words;
   for (const Code& code : codes) {
-    const bool cubin = code.kind == ImageKind::cubin;
+    const bool cubin = code.kind == fatbin::ImageKind::cubin;
     if (style == FlagStyle::nvcc) {
       words.push_back(
           format("-gencode arch={},code={}", code.arch.compute(), code.image().target()));
@@ -66,22 +69,23 @@ void choose_images(FlagsAdvice& advice, const ToolkitChoice& toolkit) {
     const auto serves = [&](const Code& code) {
       return cubin_serves(code.arch, advice.gpus[i].gpu, toolkit.version);
     };
-    if (std::ranges::none_of(codes, serves)) codes.push_back({ImageKind::cubin, closest[i]});
+    if (std::ranges::none_of(codes, serves))
+      codes.push_back({fatbin::ImageKind::cubin, closest[i]});
   }
   const Arch newest = std::ranges::max(closest);
   // PyTorch has no way to ask for PTX without its cubin.
   if (advice.style == FlagStyle::torch && std::ranges::count(codes, newest, &Code::arch) == 0)
-    codes.push_back({ImageKind::cubin, newest});
+    codes.push_back({fatbin::ImageKind::cubin, newest});
   std::ranges::sort(codes);
   for (AdvisedGpu& each : advice.gpus) {
     for (const Code& code : codes) {
       if (cubin_serves(code.arch, each.gpu, toolkit.version)) each.cubin = code.arch;
     }
-    const DriverBranch& first = first_branch_for(as_toolkit_sees(each.gpu, toolkit.version));
+    const DriverBranch& first = rules::first_branch_for(as_toolkit_sees(each.gpu, toolkit.version));
     if (const auto floor = toolkit.cubin_driver())
-      each.min_driver = std::max(*floor, first_release(first, false));
+      each.min_driver = std::max(*floor, rules::first_release(first, false));
   }
-  codes.push_back({ImageKind::ptx, newest});
+  codes.push_back({fatbin::ImageKind::ptx, newest});
   advice.flags = spell_flags(codes, advice.style);
 }
 
@@ -109,4 +113,4 @@ FlagsAdvice advise_flags(const std::vector<Gpu>& gpus, FlagStyle style,
   return advice;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -2,7 +2,7 @@
 
 #include "advice/build_plan.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 struct AdvisedGpu {
   Gpu gpu;
@@ -26,4 +26,4 @@ struct FlagsAdvice {
 FlagsAdvice advise_flags(const std::vector<Gpu>& gpus, FlagStyle style,
                          const std::optional<ToolkitChoice>& toolkit);
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -4,19 +4,20 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "compat/fit.hpp"
+#include "rules/fit.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 namespace {
 
 constexpr Version kFirstWithAll{11, 5};
 constexpr Version kFirstWithNative{11, 6};
 
 bool can_generate(Arch from, Code code) {
-  if (code.kind == ImageKind::ptx) return code.arch == from;
+  if (code.kind == fatbin::ImageKind::ptx) return code.arch == from;
   if (from.variant == Variant::specific) return code.arch == from;
   if (code.arch.variant == Variant::family) from.variant = Variant::family;
-  return ptx_fit(from, code.arch.cc) == Fit::fits;
+  return rules::ptx_fit(from, code.arch.cc) == rules::Fit::fits;
 }
 
 }  // namespace
@@ -33,8 +34,8 @@ FlagStyle parse_flag_style(std::string_view text) {
   throw UsageError(format("--for takes nvcc, cmake or torch, not '{}'", text));
 }
 
-Image Code::image() const {
-  Image made;
+fatbin::Image Code::image() const {
+  fatbin::Image made;
   made.kind = kind;
   made.arch = arch;
   return made;
@@ -43,7 +44,8 @@ Image Code::image() const {
 std::optional<Code> Code::parse(std::string_view text) {
   const auto parsed = Arch::parse(text);
   if (!parsed) return std::nullopt;
-  for (const ImageKind each : {ImageKind::cubin, ImageKind::ptx, ImageKind::lto}) {
+  for (const fatbin::ImageKind each :
+       {fatbin::ImageKind::cubin, fatbin::ImageKind::ptx, fatbin::ImageKind::lto}) {
     if (const Code code{each, *parsed}; code.image().target() == text) return code;
   }
   return std::nullopt;
@@ -77,10 +79,10 @@ std::optional<Code> BuildPlan::target_named(std::string_view text) {
 bool BuildPlan::toolkit_has(Code code) {
   const Version version = toolkit_.version;
   const bool both_new =
-      version > toolkits().back().cuda && code.arch.cc > architectures().back().cc;
-  if (both_new || toolkit_targets(version, code.arch)) return true;
-  const std::string others =
-      toolkit_span(toolkits_where([&](Version each) { return toolkit_targets(each, code.arch); }));
+      version > rules::toolkits().back().cuda && code.arch.cc > rules::architectures().back().cc;
+  if (both_new || rules::toolkit_targets(version, code.arch)) return true;
+  const std::string others = toolkit_span(
+      toolkits_where([&](Version each) { return rules::toolkit_targets(each, code.arch); }));
   refuse(mistake::kToolkitLacksTarget,
          format("toolkit {} has no {}; {}", version.str(), code.arch.sm(),
                 others.empty() ? "no known toolkit has" : "that takes toolkit " + others));
@@ -88,7 +90,7 @@ bool BuildPlan::toolkit_has(Code code) {
 }
 
 void BuildPlan::generate(Code arch, Code code) {
-  if (arch.kind == ImageKind::cubin) {
+  if (arch.kind == fatbin::ImageKind::cubin) {
     return refuse(mistake::kArchNotVirtual,
                   format("beside a code, arch must be virtual: write {} for {}",
                          arch.arch.compute(), arch.arch.sm()));
@@ -106,8 +108,8 @@ void BuildPlan::generate(Code arch, Code code) {
     const auto differ_in = [](Variant variant, Arch a, Arch b) {
       return (a.variant == variant) != (b.variant == variant);
     };
-    if (code.kind == ImageKind::cubin && other.kind == code.kind && other.arch.cc == code.arch.cc &&
-        !differ_in(Variant::specific, other.arch, code.arch) &&
+    if (code.kind == fatbin::ImageKind::cubin && other.kind == code.kind &&
+        other.arch.cc == code.arch.cc && !differ_in(Variant::specific, other.arch, code.arch) &&
         differ_in(Variant::family, from, arch.arch)) {
       return refuse(mistake::kFamilyClash,
                     format("a cubin for {} cannot be made from both {} and {}; keep one",
@@ -120,15 +122,16 @@ void BuildPlan::generate(Code arch, Code code) {
 void BuildPlan::every_target(bool majors_only) {
   std::optional<Arch> last_major;
   bool lowest = true;
-  for (const Architecture& architecture : architectures()) {
+  for (const rules::Architecture& architecture : rules::architectures()) {
     const Arch arch{architecture.cc};
-    if (!toolkit_targets(toolkit_.version, arch)) continue;
+    if (!rules::toolkit_targets(toolkit_.version, arch)) continue;
     if (!majors_only || lowest || arch.cc.minor == 0)
-      generate({ImageKind::ptx, arch}, {ImageKind::cubin, arch});
+      generate({fatbin::ImageKind::ptx, arch}, {fatbin::ImageKind::cubin, arch});
     if (arch.cc.minor == 0) last_major = arch;
     lowest = false;
   }
-  if (last_major) generate({ImageKind::ptx, *last_major}, {ImageKind::ptx, *last_major});
+  if (last_major)
+    generate({fatbin::ImageKind::ptx, *last_major}, {fatbin::ImageKind::ptx, *last_major});
 }
 
 void BuildPlan::shorthand(std::string_view value, bool lto) {
@@ -147,10 +150,12 @@ void BuildPlan::shorthand(std::string_view value, bool lto) {
   }
   const auto code = target_named(value);
   if (!code) return;
-  const Code ptx{ImageKind::ptx, code->arch};
-  generate(ptx, lto && code->kind == ImageKind::cubin ? Code{ImageKind::lto, code->arch} : *code);
-  if (code->kind == ImageKind::lto) return;
-  const Code plain{ImageKind::ptx, {code->arch.cc}};
+  const Code ptx{fatbin::ImageKind::ptx, code->arch};
+  generate(ptx, lto && code->kind == fatbin::ImageKind::cubin
+                    ? Code{fatbin::ImageKind::lto, code->arch}
+                    : *code);
+  if (code->kind == fatbin::ImageKind::lto) return;
+  const Code plain{fatbin::ImageKind::ptx, {code->arch.cc}};
   generate(ptx, ptx);
   if (!refused()) generate(plain, plain);
 }
@@ -170,4 +175,4 @@ std::vector<Code> BuildPlan::codes() const {
   return all;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -4,7 +4,7 @@
 #include "advice/mistake.hpp"
 #include "advice/toolkit_choice.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 enum class FlagStyle { nvcc, cmake, torch };
 const char* name_of(FlagStyle style);
@@ -13,11 +13,11 @@ FlagStyle parse_flag_style(std::string_view text);
 
 // sm_86, compute_86 or lto_86.
 struct Code {
-  ImageKind kind = ImageKind::cubin;
+  fatbin::ImageKind kind = fatbin::ImageKind::cubin;
   Arch arch;
 
   auto operator<=>(const Code&) const = default;
-  Image image() const;
+  fatbin::Image image() const;
   // Only as nvcc spells it.
   static std::optional<Code> parse(std::string_view text);
 };
@@ -53,4 +53,4 @@ class BuildPlan {
   std::vector<Mistake> mistakes_;
 };
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

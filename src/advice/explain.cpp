@@ -7,8 +7,9 @@
 #include "advice/terms.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 namespace {
 
 // Anything longer is a log, and not the name of something.
@@ -23,21 +24,22 @@ std::optional<std::string_view> after_lead(std::string_view text,
   return std::nullopt;
 }
 
-const CudaError* error_numbered(std::string_view term) {
+const rules::CudaError* error_numbered(std::string_view term) {
   const auto number = parse_unsigned(after_lead(term, {"error"}).value_or(term));
-  return number && *number <= 999 ? find_cuda_error(static_cast<int>(*number)) : nullptr;
+  return number && *number <= 999 ? rules::find_cuda_error(static_cast<int>(*number)) : nullptr;
 }
 
 std::optional<Reading> driver_named(std::string_view term) {
   const auto named = after_lead(term, {"driver r", "driver", "r"});
   const auto number = DriverNumber::parse(named.value_or(term));
-  const DriverBranch* branch = number ? branch_of(number->parts[0]) : nullptr;
+  const DriverBranch* branch = number ? rules::branch_of(number->parts[0]) : nullptr;
   if (branch == nullptr || number->parts[0] > 999) return std::nullopt;
   // Any three digits fall in some branch, but 222 and 700 are errors.
-  const bool plausible = branch->number == number->parts[0] ||
-                         (branch != &driver_branches().back() && error_numbered(term) == nullptr);
+  const bool plausible =
+      branch->number == number->parts[0] ||
+      (branch != &rules::driver_branches().back() && error_numbered(term) == nullptr);
   if (!named && number->given == 1 && !plausible) return std::nullopt;
-  return driver_reading(parse_driver(named.value_or(term)));
+  return driver_reading(rules::parse_driver(named.value_or(term)));
 }
 
 std::vector<Reading> read_term(std::string_view term) {
@@ -45,18 +47,18 @@ std::vector<Reading> read_term(std::string_view term) {
   const auto add = [&](std::optional<Reading> reading) {
     if (reading) found.push_back(std::move(*reading));
   };
-  const auto add_code = [&](std::string_view kind, const std::vector<ReasonText>& texts) {
-    const auto text = std::ranges::find(texts, term, &ReasonText::code);
+  const auto add_code = [&](std::string_view kind, const std::vector<rules::ReasonText>& texts) {
+    const auto text = std::ranges::find(texts, term, &rules::ReasonText::code);
     if (text == texts.end()) return;
     add(Reading{kind, std::string(term), format("{}: {}", term, text->summary),
                 std::string(text->explanation)});
   };
-  if (const CudaError* error = error_numbered(term)) add(error_reading(*error));
-  add_code("reason", reason_texts());
+  if (const rules::CudaError* error = error_numbered(term)) add(error_reading(*error));
+  add_code("reason", rules::reason_texts());
   add_code("mistake", mistake_texts());
   const auto toolkit = after_lead(term, {"cuda toolkit", "cuda", "toolkit"});
   if (const auto version = Version::parse(toolkit.value_or(term))) add(toolkit_reading(*version));
-  if (const auto arch = Arch::parse(term); arch && find_architecture(arch->cc) != nullptr)
+  if (const auto arch = Arch::parse(term); arch && rules::find_architecture(arch->cc) != nullptr)
     add(gpu_reading(Gpu::of(arch->cc), arch->variant));
   add(driver_named(term));
   if (const auto isa =
@@ -82,7 +84,7 @@ std::vector<Reading> explain(std::string_view text) {
   }
   std::string as_gpu;
   try {
-    if (is_term) return {gpu_reading(parse_gpu(text), Variant::plain)};
+    if (is_term) return {gpu_reading(rules::parse_gpu(text), Variant::plain)};
   } catch (const UsageError& error) {
     if (std::ranges::any_of(text, is_digit)) as_gpu = format(". As a GPU: {}", error.what());
   }
@@ -92,4 +94,4 @@ std::vector<Reading> explain(std::string_view text) {
              as_gpu));
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

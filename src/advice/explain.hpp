@@ -2,10 +2,10 @@
 
 #include "advice/reading.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 // Everything that a code, name, version or log can mean, errors first. Throws UsageError if that
 // is nothing.
 std::vector<Reading> explain(std::string_view text);
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

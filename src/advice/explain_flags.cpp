@@ -5,22 +5,23 @@
 #include "advice/read_flags.hpp"
 #include "base/format.hpp"
 #include "judge/judge.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 namespace {
 
 void warn_of_gaps(BuildPlan& plan) {
   const std::vector<Code> codes = plan.codes();
-  const auto has = [&](ImageKind kind) {
+  const auto has = [&](fatbin::ImageKind kind) {
     return std::ranges::find(codes, kind, &Code::kind) != codes.end();
   };
   // With LTO IR, the link step decides what is embedded.
-  if (codes.empty() || has(ImageKind::lto)) return;
+  if (codes.empty() || has(fatbin::ImageKind::lto)) return;
   const Arch newest{std::ranges::max(codes, {}, &Code::arch).arch.cc};
   const bool plain_ptx = std::ranges::any_of(codes, [](const Code& code) {
-    return code.kind == ImageKind::ptx && code.arch.variant == Variant::plain;
+    return code.kind == fatbin::ImageKind::ptx && code.arch.variant == Variant::plain;
   });
-  if (!has(ImageKind::ptx)) {
+  if (!has(fatbin::ImageKind::ptx)) {
     plan.warn(mistake::kNoPtx, format("there is no PTX, so GPUs of a later major version fail with "
                                       "error 209; add {}",
                                       newest.compute()));
@@ -30,16 +31,16 @@ void warn_of_gaps(BuildPlan& plan) {
                      "add plain {}",
                      newest.compute()));
   }
-  if (!has(ImageKind::cubin))
+  if (!has(fatbin::ImageKind::cubin))
     plan.warn(mistake::kNoCubin, "there is no cubin, so every GPU waits for the driver's JIT");
 }
 
 FileInventory program_built_from(const std::vector<Code>& codes, const ToolkitChoice& toolkit) {
-  Module module;
+  fatbin::Module module;
   for (const Code& code : codes) {
-    Image& image = module.images.emplace_back(code.image());
+    fatbin::Image& image = module.images.emplace_back(code.image());
     image.toolkit = toolkit.version;
-    if (code.kind == ImageKind::ptx) image.version = toolkit.release().isa;
+    if (code.kind == fatbin::ImageKind::ptx) image.version = toolkit.release().isa;
   }
   FileInventory file;
   file.format = "elf";
@@ -51,10 +52,11 @@ FileInventory program_built_from(const std::vector<Code>& codes, const ToolkitCh
 
 std::vector<Coverage> coverage_of(const std::vector<Code>& codes, const ToolkitChoice& toolkit) {
   std::vector<Coverage> all;
-  if (codes.empty() || std::ranges::count(codes, ImageKind::lto, &Code::kind) != 0) return all;
+  if (codes.empty() || std::ranges::count(codes, fatbin::ImageKind::lto, &Code::kind) != 0)
+    return all;
   const FileInventory file = program_built_from(codes, toolkit);
-  for (const Target& target : every_architecture(std::nullopt)) {
-    const FileResult result = judge_file(file, target, {});
+  for (const Target& target : rules::every_architecture(std::nullopt)) {
+    const FileResult result = judge::judge_file(file, target, {});
     Coverage& row =
         all.emplace_back(Coverage{target.gpu.cc, result.verdict, std::nullopt, result.min_driver});
     if (runs(result.verdict) && !result.loads.empty() && result.loads[0].image)
@@ -75,7 +77,7 @@ FlagsExplanation explain_flags(std::string_view text, std::optional<FlagStyle> s
   };
   const auto newest_that_accepts = [&] {
     const auto found = toolkits_where([&](Version each) { return !plan_for({each}).refused(); });
-    return ToolkitChoice{found.empty() ? toolkits().back().cuda : found.back()};
+    return ToolkitChoice{found.empty() ? rules::toolkits().back().cuda : found.back()};
   };
   BuildPlan plan = plan_for(toolkit ? *toolkit : newest_that_accepts());
   warn_of_gaps(plan);
@@ -85,4 +87,4 @@ FlagsExplanation explain_flags(std::string_view text, std::optional<FlagStyle> s
   return result;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

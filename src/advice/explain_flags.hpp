@@ -2,7 +2,7 @@
 
 #include "advice/build_plan.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 // How a build fares on one architecture with its newest driver.
 struct Coverage {
@@ -25,4 +25,4 @@ struct FlagsExplanation {
 FlagsExplanation explain_flags(std::string_view text, std::optional<FlagStyle> style,
                                const std::optional<ToolkitChoice>& toolkit);
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

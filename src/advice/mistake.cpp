@@ -1,18 +1,19 @@
 #include "advice/mistake.hpp"
 
 #include "base/csv.hpp"
-#include "compat/embedded.hpp"
+#include "rules/embedded.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
-const std::vector<ReasonText>& mistake_texts() {
+const std::vector<rules::ReasonText>& mistake_texts() {
   static const auto rows = [] {
-    std::vector<ReasonText> all;
-    for (CsvRows row(embedded_data("flag_mistakes.csv")); row.next();)
+    std::vector<rules::ReasonText> all;
+    for (CsvRows row(rules::embedded_data("flag_mistakes.csv")); row.next();)
       all.push_back({row["code"], row["summary"], row["explanation"]});
     return all;
   }();
   return rows;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

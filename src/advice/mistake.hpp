@@ -4,9 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 // Something wrong with build flags. nvcc refuses those whose severity is `error`.
 struct Mistake {
@@ -18,7 +19,7 @@ struct Mistake {
 };
 
 // From data/flag_mistakes.csv.
-const std::vector<ReasonText>& mistake_texts();
+const std::vector<rules::ReasonText>& mistake_texts();
 
 namespace mistake {
 constexpr std::string_view kMalformed = "malformed-flags";
@@ -34,4 +35,4 @@ constexpr std::string_view kNativeArch = "native-arch";
 constexpr std::string_view kArchOverridden = "arch-overridden";
 }  // namespace mistake
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -5,9 +5,9 @@
 #include "base/csv.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "compat/embedded.hpp"
+#include "rules/embedded.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\r\n";
@@ -118,7 +118,7 @@ void read_nvcc_flags(std::string_view text, BuildPlan& plan) {
   }
   const auto made = plan.codes();
   if (lto && (gencode || !codes.empty()) &&
-      std::ranges::find(made, ImageKind::cubin, &Code::kind) != made.end()) {
+      std::ranges::find(made, fatbin::ImageKind::cubin, &Code::kind) != made.end()) {
     plan.refuse(mistake::kMalformed, "-dlto conflicts with code=sm_NN; ask for code=lto_NN");
   }
 }
@@ -150,8 +150,8 @@ bool drop_suffix(std::string_view& text, std::string_view suffix) {
 }
 
 void generate_entry(Arch arch, bool cubin, bool ptx, BuildPlan& plan) {
-  if (cubin) plan.generate({ImageKind::ptx, arch}, {ImageKind::cubin, arch});
-  if (ptx) plan.generate({ImageKind::ptx, arch}, {ImageKind::ptx, arch});
+  if (cubin) plan.generate({fatbin::ImageKind::ptx, arch}, {fatbin::ImageKind::cubin, arch});
+  if (ptx) plan.generate({fatbin::ImageKind::ptx, arch}, {fatbin::ImageKind::ptx, arch});
 }
 
 void read_cmake_list(std::string_view list, BuildPlan& plan) {
@@ -175,7 +175,7 @@ void read_cmake_list(std::string_view list, BuildPlan& plan) {
 }
 
 std::vector<std::string_view> torch_entries(std::string_view word) {
-  for (CsvRows row(embedded_data("torch_names.csv")); row.next();) {
+  for (CsvRows row(rules::embedded_data("torch_names.csv")); row.next();) {
     if (row["name"] == word) return split(row["entries"], ';');
   }
   return {word};
@@ -229,4 +229,4 @@ void read_flags(std::string_view text, FlagStyle style, BuildPlan& plan) {
   read_nvcc_flags(one_quote ? unquoted(text) : text, plan);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

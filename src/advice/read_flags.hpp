@@ -2,7 +2,7 @@
 
 #include "advice/build_plan.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 // By the variable's name in front, or else by the look of the text.
 FlagStyle guess_flag_style(std::string_view text);
@@ -10,4 +10,4 @@ FlagStyle guess_flag_style(std::string_view text);
 // nvcc's flags, or a CMake or PyTorch list with or without NAME= in front.
 void read_flags(std::string_view text, FlagStyle style, BuildPlan& plan);
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cuvet {
+namespace cuvet::advice {
 
 // A row of data/causes.csv.
 struct Cause {
@@ -28,4 +28,4 @@ struct Reading {
   std::vector<Cause> causes{};  // likeliest first
 };
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

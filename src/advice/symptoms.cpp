@@ -6,9 +6,9 @@
 #include "base/csv.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "compat/embedded.hpp"
+#include "rules/embedded.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
@@ -32,7 +32,7 @@ std::string squeezed(std::string_view text) {
 
 std::vector<Cause> causes_of(std::string_view topic) {
   std::vector<Cause> causes;
-  for (CsvRows row(embedded_data("causes.csv")); row.next();) {
+  for (CsvRows row(rules::embedded_data("causes.csv")); row.next();) {
     if (std::ranges::count(split(row["topics"], ';'), topic) != 0)
       causes.push_back({row["cause"], row["reason"], row["command"]});
   }
@@ -55,7 +55,7 @@ struct Catalogue {
   std::vector<Needle> needles;  // longest first
 
   Catalogue() {
-    for (const CudaError& error : cuda_errors()) {
+    for (const rules::CudaError& error : rules::cuda_errors()) {
       std::string_view message = error.message;
       if (message.ends_with('.')) message.remove_suffix(1);
       for (const std::string_view text : {error.driver_name, error.runtime_name, message}) {
@@ -65,7 +65,7 @@ struct Catalogue {
         needles.push_back({format("{}{}", lead, error.code), readings.size()});
       readings.push_back(error_reading(error));
     }
-    for (CsvRows row(embedded_data("messages.csv")); row.next();) {
+    for (CsvRows row(rules::embedded_data("messages.csv")); row.next();) {
       for (const std::string_view pattern : split(row["patterns"], '|'))
         needles.push_back({squeezed(pattern), readings.size()});
       readings.push_back({"message",
@@ -103,7 +103,7 @@ size_t find_needle(std::string& log, const Needle& needle, bool claim) {
 
 }  // namespace
 
-Reading error_reading(const CudaError& error) {
+Reading error_reading(const rules::CudaError& error) {
   const std::string code = std::to_string(error.code);
   Reading reading{"error", code, format("error {}: {}", code, error.message),
                   std::string(error.when)};
@@ -135,4 +135,4 @@ std::vector<Reading> read_log(std::string_view log) {
   return found;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "advice/reading.hpp"
-#include "compat/tables.hpp"
+#include "rules/tables.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
-Reading error_reading(const CudaError& error);
+Reading error_reading(const rules::CudaError& error);
 
 // Every known error and message in a log, each once, in the order that they first appear.
 std::vector<Reading> read_log(std::string_view log);
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -3,15 +3,16 @@
 #include "advice/toolkit_choice.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "compat/fit.hpp"
+#include "rules/fit.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 namespace {
 
 template <typename Test>
 std::string architectures_where(Test test) {
   std::vector<std::string> names;
-  for (const Architecture& architecture : architectures()) {
+  for (const rules::Architecture& architecture : rules::architectures()) {
     if (test(architecture.cc)) names.push_back(architecture.cc.sm());
   }
   return join(names, ", ");
@@ -32,8 +33,8 @@ Reading gpu_reading(const Gpu& gpu, Variant variant) {
   Reading reading{"gpu", arch.sm(),
                   format("{}: compute capability {}",
                          variant == Variant::plain ? gpu.label() : arch.sm(), gpu.cc.str())};
-  const Architecture* known = find_architecture(gpu.cc);
-  const auto isa = first_isa_for(arch);
+  const rules::Architecture* known = rules::find_architecture(gpu.cc);
+  const auto isa = rules::first_isa_for(arch);
   if (known == nullptr || !isa) {
     reading.summary = known == nullptr ? "It is not in cuvet's tables."
                                        : format("No toolkit has this target; use {}.", gpu.cc.sm());
@@ -43,23 +44,24 @@ Reading gpu_reading(const Gpu& gpu, Variant variant) {
     reading.summary = format("Code for it may use features of {}, and runs nowhere else.",
                              variant == Variant::family ? "this family" : "this one architecture");
   }
-  const DriverBranch& last = last_branch_for(gpu);
-  const DriverFloor first = first_release(first_branch_for(gpu), false);
+  const DriverBranch& last = rules::last_branch_for(gpu);
+  const DriverFloor first = rules::first_release(rules::first_branch_for(gpu), false);
   add_fact(reading, "architecture", known->name);
-  add_fact(reading, "examples", example_gpus(gpu.cc));
-  add_fact(reading, "toolkits",
-           toolkit_span(toolkits_where([&](Version each) { return toolkit_targets(each, arch); })));
+  add_fact(reading, "examples", rules::example_gpus(gpu.cc));
+  add_fact(reading, "toolkits", toolkit_span(toolkits_where([&](Version each) {
+             return rules::toolkit_targets(each, arch);
+           })));
   add_fact(reading, "drivers",
-           &last == &driver_branches().back() ? or_later(first)
-                                              : format("{} to {}", first.text, last.number));
+           &last == &rules::driver_branches().back() ? or_later(first)
+                                                     : format("{} to {}", first.text, last.number));
   add_fact(reading, "PTX versions", isa->str() + " or later");
   add_fact(reading, "its cubins run on", architectures_where([&](Capability cc) {
-             return cubin_fit(arch, cc, last.cuda) == Fit::fits;
+             return rules::cubin_fit(arch, cc, last.cuda) == rules::Fit::fits;
            }));
   add_fact(reading, "its PTX runs on",
            variant == Variant::plain ? gpu.cc.sm() + " and every later GPU"
                                      : architectures_where([&](Capability cc) {
-                                         return ptx_fit(arch, cc) == Fit::fits;
+                                         return rules::ptx_fit(arch, cc) == rules::Fit::fits;
                                        }));
   return reading;
 }
@@ -71,19 +73,19 @@ Reading driver_reading(const DriverInfo& driver) {
   add_fact(reading, "branch", std::to_string(driver.branch.number));
   add_fact(reading, "compiles PTX up to", driver.branch.max_isa.str());
   const auto starts = toolkits_where([&](Version each) {
-    const auto floor = runtime_floor(each, false);
-    return floor && driver.meets(*floor);
+    const auto floor = rules::runtime_floor(each, false);
+    return floor && rules::meets(driver, *floor);
   });
   if (!starts.empty()) add_fact(reading, "runs cubins of toolkits up to", starts.back().str());
   add_fact(reading, "GPUs", architectures_where([&](Capability cc) {
              const Target target{Gpu::of(cc), driver};
-             return target.cc() == cc && gpu_support(target) == GpuSupport::supported;
+             return target.cc() == cc && rules::gpu_support(target) == rules::GpuSupport::supported;
            }));
   return reading;
 }
 
 std::optional<Reading> toolkit_reading(Version cuda) {
-  const Toolkit* toolkit = find_toolkit(cuda);
+  const rules::Toolkit* toolkit = rules::find_toolkit(cuda);
   if (toolkit == nullptr) return std::nullopt;
   const ToolkitChoice choice{cuda};
   Reading reading{"toolkit", cuda.str(), "CUDA toolkit " + cuda.str()};
@@ -92,19 +94,20 @@ std::optional<Reading> toolkit_reading(Version cuda) {
   add_fact(reading, "Linux driver for its PTX", or_later(choice.ptx_driver()));
   add_fact(reading, "default target", toolkit->default_arch.sm());
   add_fact(reading, "targets",
-           architectures_where([&](Capability cc) { return toolkit_targets(cuda, {cc}); }));
+           architectures_where([&](Capability cc) { return rules::toolkit_targets(cuda, {cc}); }));
   return reading;
 }
 
 std::optional<Reading> ptx_reading(Version isa) {
-  const DriverBranch* branch = first_branch_for_isa(isa);
-  const auto writers = toolkits_where([&](Version each) { return find_toolkit(each)->isa == isa; });
+  const DriverBranch* branch = rules::first_branch_for_isa(isa);
+  const auto writers =
+      toolkits_where([&](Version each) { return rules::find_toolkit(each)->isa == isa; });
   if (branch == nullptr || (writers.empty() && branch->max_isa != isa)) return std::nullopt;
   Reading reading{"ptx", isa.str(), "PTX " + isa.str(),
                   "An older driver refuses it with error 222."};
   add_fact(reading, "written by toolkit", toolkit_span(writers));
-  add_fact(reading, "Linux driver", or_later(first_release(*branch, false)));
+  add_fact(reading, "Linux driver", or_later(rules::first_release(*branch, false)));
   return reading;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "advice/reading.hpp"
-#include "compat/target.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 Reading gpu_reading(const Gpu& gpu, Variant variant);
 Reading driver_reading(const DriverInfo& driver);
@@ -12,4 +12,4 @@ Reading driver_reading(const DriverInfo& driver);
 std::optional<Reading> toolkit_reading(Version cuda);
 std::optional<Reading> ptx_reading(Version isa);
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

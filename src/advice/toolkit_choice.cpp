@@ -2,37 +2,39 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "host/toolkits.hpp"
+#include "machine/toolkits.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 const char* name_of(ToolkitSource source) {
   if (source == ToolkitSource::given) return "given";
   return source == ToolkitSource::nvcc ? "nvcc" : "assumed";
 }
 
-const Toolkit& ToolkitChoice::release() const {
-  const Toolkit* found = find_toolkit(version);
-  return found != nullptr ? *found : toolkits().back();
+const rules::Toolkit& ToolkitChoice::release() const {
+  const rules::Toolkit* found = rules::find_toolkit(version);
+  return found != nullptr ? *found : rules::toolkits().back();
 }
 
 std::optional<DriverFloor> ToolkitChoice::cubin_driver() const {
-  const auto floor = runtime_floor(version, false);
-  const DriverBranch* branch = first_branch_for_cuda({version.major, 0});
-  return floor && branch != nullptr ? std::max(*floor, first_release(*branch, false)) : floor;
+  const auto floor = rules::runtime_floor(version, false);
+  const DriverBranch* branch = rules::first_branch_for_cuda({version.major, 0});
+  return floor && branch != nullptr ? std::max(*floor, rules::first_release(*branch, false))
+                                    : floor;
 }
 
 std::optional<DriverFloor> ToolkitChoice::ptx_driver() const {
-  const DriverBranch* branch = first_branch_for_isa(release().isa);
+  const DriverBranch* branch = rules::first_branch_for_isa(release().isa);
   const auto least = cubin_driver();
-  if (branch == nullptr || !least || find_toolkit(version) == nullptr) return std::nullopt;
-  return std::max(first_release(*branch, false), *least);
+  if (branch == nullptr || !least || rules::find_toolkit(version) == nullptr) return std::nullopt;
+  return std::max(rules::first_release(*branch, false), *least);
 }
 
 std::optional<ToolkitChoice> choose_toolkit(const std::optional<std::string>& typed) {
   if (!typed) {
-    for (const std::string& path : find_toolkit_programs("nvcc")) {
-      if (const auto version = identify_program(path).version)
+    for (const std::string& path : machine::find_toolkit_programs("nvcc")) {
+      if (const auto version = machine::identify_program(path).version)
         return ToolkitChoice{*version, ToolkitSource::nvcc, path};
     }
     return std::nullopt;
@@ -40,16 +42,16 @@ std::optional<ToolkitChoice> choose_toolkit(const std::optional<std::string>& ty
   const std::string text = lower(trim(*typed));
   const auto version =
       Version::parse(trim(std::string_view(text).substr(text.starts_with("cuda") ? 4 : 0)));
-  const Version newest = toolkits().back().cuda;
+  const Version newest = rules::toolkits().back().cuda;
   const bool later = version && *version > newest && version->major <= newest.major + 10;
-  if (!version || (!later && find_toolkit(*version) == nullptr))
+  if (!version || (!later && rules::find_toolkit(*version) == nullptr))
     throw UsageError(format("'{}' is not a CUDA toolkit. Give a version such as 12.4", *typed));
   return ToolkitChoice{*version, ToolkitSource::given};
 }
 
 std::vector<Version> toolkits_where(const std::function<bool(Version)>& suits) {
   std::vector<Version> found;
-  for (const Toolkit& toolkit : toolkits()) {
+  for (const rules::Toolkit& toolkit : rules::toolkits()) {
     if ((found.empty() || found.back() != toolkit.cuda) && suits(toolkit.cuda))
       found.push_back(toolkit.cuda);
   }
@@ -58,9 +60,9 @@ std::vector<Version> toolkits_where(const std::function<bool(Version)>& suits) {
 
 std::string toolkit_span(const std::vector<Version>& versions) {
   if (versions.empty()) return {};
-  if (versions.back() == toolkits().back().cuda) return versions.front().str() + " or later";
+  if (versions.back() == rules::toolkits().back().cuda) return versions.front().str() + " or later";
   if (versions.size() == 1) return versions.front().str();
   return format("{} to {}", versions.front().str(), versions.back().str());
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "compat/driver_version.hpp"
+#include "rules/driver_version.hpp"
 
-namespace cuvet {
+namespace cuvet::advice {
 
 enum class ToolkitSource { given, nvcc, assumed };
 const char* name_of(ToolkitSource source);
@@ -19,7 +19,7 @@ struct ToolkitChoice {
   std::string nvcc{};  // its path, where that is the source
 
   // Its row, or the last one for a toolkit newer than the tables.
-  const Toolkit& release() const;
+  const rules::Toolkit& release() const;
   // The lowest Linux driver that runs its cubins, and the lowest that compiles its PTX.
   std::optional<DriverFloor> cubin_driver() const;
   std::optional<DriverFloor> ptx_driver() const;
@@ -33,4 +33,4 @@ std::vector<Version> toolkits_where(const std::function<bool(Version)>& suits);
 // "11.8 to 12.9", "12.8 or later", "10.2"; empty for none.
 std::string toolkit_span(const std::vector<Version>& versions);
 
-}  // namespace cuvet
+}  // namespace cuvet::advice

@@ -1,23 +1,25 @@
+#include "app/targets.hpp"
 #include "cuvet/cuvet.hpp"
-#include "host/jit_cache.hpp"
-#include "host/targets.hpp"
+#include "judge/check.hpp"
+#include "machine/jit_cache.hpp"
 #include "report/check_json.hpp"
 #include "report/check_text.hpp"
 #include "report/inspect_json.hpp"
+#include "source/scan.hpp"
 
 namespace cuvet {
 
 CheckReport check(const std::vector<std::string>& paths, const CheckRequest& request) {
   if (paths.empty()) throw UsageError("there is no path to check");
-  const ChosenTargets chosen = choose_targets({request.gpus, request.driver, request.env});
-  CheckResult result = run_check(paths, chosen, {request.strict, request.deps});
-  add_cache_findings(result, chosen);
-  Page page(false);
-  write_check(page, result, false);
+  const ChosenTargets chosen = app::choose_targets({request.gpus, request.driver, request.env});
+  CheckResult result = judge::run_check(paths, chosen, {request.strict, request.deps});
+  machine::add_cache_findings(result, chosen);
+  report::Page page(false);
+  report::write_check(page, result, false);
   CheckReport report{result.survey ? Verdict::unknown : result.verdict(),
                      {},
                      page.text(),
-                     check_json(result, false)};
+                     report::check_json(result, false)};
   for (const TargetResult& each : result.results) {
     TargetReport& target = report.targets.emplace_back(TargetReport{
         each.target.gpu.name, each.target.cc().str(), each.target.driver.text, each.verdict});
@@ -31,16 +33,16 @@ CheckReport check(const std::vector<std::string>& paths, const CheckRequest& req
 }
 
 InspectReport inspect(const std::vector<std::string>& paths) {
-  const Inventory inventory = scan(paths, {});
-  InspectReport report{{}, inspect_json(inventory, {})};
+  const Inventory inventory = source::scan(paths, {});
+  InspectReport report{{}, report::inspect_json(inventory, {})};
   for (const FileInventory& each : inventory.files) {
     InspectedFile& file = report.files.emplace_back(InspectedFile{each.path});
     if (each.problem) file.problem = each.problem->message;
-    for (const Module& module : each.modules) {
+    for (const fatbin::Module& module : each.modules) {
       auto& images = file.modules.emplace_back(ModuleReport{module.section, module.offset}).images;
-      for (const Image& image : module.images) {
+      for (const fatbin::Image& image : module.images) {
         images.push_back({name_of(image.kind), image.target(),
-                          image.kind == ImageKind::ptx ? image.version.str() : "",
+                          image.kind == fatbin::ImageKind::ptx ? image.version.str() : "",
                           image.total_bytes()});
       }
     }

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/limits.hpp"
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 void Bytes::fail(uint64_t offset, uint64_t length, std::string_view what) const {
   throw_malformed(origin_ + offset, format("cut short: {} needs {} bytes and {} remain", what,
@@ -29,4 +29,4 @@ void Bytes::drop_pages() const {
   madvise(const_cast<char*>(data()) + skip, (size() - skip) / page * page, MADV_DONTNEED);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

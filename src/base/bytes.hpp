@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 static_assert(std::endian::native == std::endian::little,
               "the readers assume a little-endian host");
@@ -89,4 +89,4 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof(T)};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 void split_csv_line(std::string_view line, char separator, std::vector<std::string_view>& fields) {
   fields.clear();
@@ -48,4 +48,4 @@ std::string_view CsvRows::operator[](std::string_view column) const {
   return fields_[index];
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

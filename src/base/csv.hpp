@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 // Splits one line into `fields`. Quotes round a field and the spaces outside them are dropped; a
 // doubled quote inside stays doubled.
@@ -23,4 +23,4 @@ class CsvRows {
   std::vector<std::string_view> fields_;
 };
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

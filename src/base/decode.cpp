@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace cuvet {
+namespace cuvet::inline base {
 namespace {
 
 // Characters outside the basic plane become '?'; no name that cuvet reads has them.
@@ -60,4 +60,4 @@ std::string decode_saved_text(std::string_view bytes) {
   return text;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

@@ -3,10 +3,10 @@
 #include <string>
 #include <string_view>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 // Text as editors and shells save it, as UTF-8 with no byte order mark, plain spaces and \n line
 // ends. UTF-16 is recognised with its mark or without.
 std::string decode_saved_text(std::string_view bytes);
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

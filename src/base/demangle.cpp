@@ -13,7 +13,7 @@
 extern "C" __attribute__((weak)) int __gcclibcxx_demangle_callback(
     const char*, void (*)(const char*, size_t, void*), void*);
 
-namespace cuvet {
+namespace cuvet::inline base {
 namespace {
 
 struct DemangledText {
@@ -71,4 +71,4 @@ bool is_function_named(const std::string& symbol, std::string_view name) {
   return text == name || bare == name || (bare.starts_with(name) && bare[name.size()] == '(');
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

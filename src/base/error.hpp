@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "cuvet/error.hpp"
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 [[noreturn]] inline void throw_malformed(uint64_t offset, std::string_view cause) {
   throw MalformedInput(format("{} (at offset {:#x})", cause, offset));
@@ -19,4 +19,4 @@ namespace cuvet {
   throw IoError(format("cannot {} {}: {}", verb, path, std::generic_category().message(code)));
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

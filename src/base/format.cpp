@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 std::string vformat_text(fmt::string_view pattern, fmt::format_args args) {
   return fmt::vformat(pattern, args);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

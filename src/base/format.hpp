@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 // fmt's formatting code is compiled once, in format.cpp. That keeps builds quick, and leaves the
 // program and the installed libraries with no fmt library to find.
@@ -18,4 +18,4 @@ inline constexpr struct Formatter {
   }
 } format;
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 constexpr uint64_t kKiB = 1024;
 constexpr uint64_t kMiB = 1024 * kKiB;
@@ -25,4 +25,4 @@ constexpr uint64_t kMaxExpandedBytes = 256 * kGiB;
 // The longest name of a symbol, section or library. Template kernels reach some 10,000.
 constexpr uint64_t kMaxNameBytes = 1 * kMiB;
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

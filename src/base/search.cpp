@@ -8,7 +8,7 @@
 #include <immintrin.h>
 #endif
 
-namespace cuvet {
+namespace cuvet::inline base {
 namespace {
 
 using Needles = std::span<const std::string_view>;
@@ -79,4 +79,4 @@ uint64_t find_any(std::string_view text, uint64_t from, Needles needles) {
   return find_portable(text, from, needles);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

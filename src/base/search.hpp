@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 // The first offset at or after `from` where any of `needles` starts, or `text.size()`. There may be
 // up to six needles, each of four bytes or more. One pass serves them all, at memory speed.
@@ -14,4 +14,4 @@ inline uint64_t find_one(std::string_view text, uint64_t from, std::string_view 
   return find_any(text, from, {&needle, 1});
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

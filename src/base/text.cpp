@@ -7,7 +7,7 @@
 #include "base/format.hpp"
 #include "base/limits.hpp"
 
-namespace cuvet {
+namespace cuvet::inline base {
 namespace {
 
 // The length of the character that starts `text`, or 0 if a terminal should not be given it.
@@ -175,4 +175,4 @@ std::string shell_word(std::string_view text) {
   return format("{}'{}'", escapes ? "$" : "", printable(quoted));
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

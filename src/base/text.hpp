@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
@@ -51,4 +51,4 @@ std::string demangle(const std::string& symbol);
 // Whether `name` is the symbol, or its C++ name with or without parameters: "ns::fill<float>".
 bool is_function_named(const std::string& symbol, std::string_view name);
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

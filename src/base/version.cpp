@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 std::optional<Version> Version::parse(std::string_view text) {
   const auto parts = split(text, '.');
@@ -13,4 +13,4 @@ std::optional<Version> Version::parse(std::string_view text) {
   return Version{static_cast<int>(*major), static_cast<int>(*minor)};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

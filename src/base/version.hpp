@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace cuvet {
+namespace cuvet::inline base {
 
 // A CUDA release or a PTX ISA version: "12.4".
 struct Version {
@@ -23,4 +23,4 @@ struct Version {
   }
 };
 
-}  // namespace cuvet
+}  // namespace cuvet::inline base

@@ -2,19 +2,20 @@
 
 #include <filesystem>
 
+#include "app/targets.hpp"
 #include "base/error.hpp"
-#include "base/file.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "host/jit_cache.hpp"
-#include "host/targets.hpp"
+#include "judge/check.hpp"
+#include "machine/jit_cache.hpp"
+#include "platform/file.hpp"
 #include "report/check_json.hpp"
 #include "report/check_text.hpp"
 #include "report/ci_reports.hpp"
 #include "report/html.hpp"
-#include "scan/contents.hpp"
+#include "source/contents.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 int check_exit_code(const CheckResult& check, bool fail_on_jit) {
@@ -29,17 +30,18 @@ int check_exit_code(const CheckResult& check, bool fail_on_jit) {
 void save_report(const std::string& path, std::string_view text) {
   std::error_code ignored;
   const auto status = std::filesystem::status(path, ignored);
-  if (std::filesystem::is_regular_file(status) && is_worth_reading("", MappedFile(path).bytes())) {
+  if (std::filesystem::is_regular_file(status) &&
+      source::is_worth_reading("", platform::MappedFile(path).bytes())) {
     throw UsageError(
         format("{} is a binary or an archive, and will not be overwritten with a report", path));
   }
   if (std::filesystem::exists(status) &&
       (!std::filesystem::is_regular_file(status) || path.starts_with("/dev/"))) {
-    const Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    const platform::Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (!stream) throw_io("write", path);
-    return write_all(stream.get(), text, path);
+    return platform::write_all(stream.get(), text, path);
   }
-  NewFile file(path);
+  platform::NewFile file(path);
   file.write(text);
   file.commit();
 }
@@ -47,29 +49,29 @@ void save_report(const std::string& path, std::string_view text) {
 int check_main(const Arguments& args) {
   if (args.one("--fail-on").value_or("jit") != "jit")
     throw UsageError("--fail-on takes only 'jit'");
-  ChosenTargets chosen = choose_targets(
+  ChosenTargets chosen = app::choose_targets(
       {args.all("--gpu"), args.one("--driver"), args.all("--env"), args.all("--fleet")});
   // The page's targets are judged in the same scan, and set aside afterwards.
   const auto asked = std::ssize(chosen.targets);
   if (args.has("--html"))
-    std::ranges::copy(grid_targets(chosen.survey ? std::vector<Target>() : chosen.targets),
+    std::ranges::copy(report::grid_targets(chosen.survey ? std::vector<Target>() : chosen.targets),
                       std::back_inserter(chosen.targets));
   Progress progress;
-  CheckResult check = run_check(args.all("PATH"), chosen,
-                                {args.has("--strict"), args.has("--deps"), progress.reading()});
-  add_cache_findings(check, chosen);
+  CheckResult check = judge::run_check(
+      args.all("PATH"), chosen, {args.has("--strict"), args.has("--deps"), progress.reading()});
+  machine::add_cache_findings(check, chosen);
   const std::vector<TargetResult> grid(std::move_iterator(check.results.begin() + asked),
                                        std::move_iterator(check.results.end()));
   check.results.resize(asked);
   progress.finish();
-  if (const auto path = args.one("--html")) save_report(*path, check_html(check, grid));
-  if (const auto path = args.one("--markdown")) save_report(*path, check_markdown(check));
-  if (const auto path = args.one("--sarif")) save_report(*path, check_sarif(check));
+  if (const auto path = args.one("--html")) save_report(*path, report::check_html(check, grid));
+  if (const auto path = args.one("--markdown")) save_report(*path, report::check_markdown(check));
+  if (const auto path = args.one("--sarif")) save_report(*path, report::check_sarif(check));
   if (args.json()) {
-    print(check_json(check, args.has("--modules")));
+    print(report::check_json(check, args.has("--modules")));
   } else {
-    Page page = new_page();
-    write_check(page, check, args.has("--modules"));
+    report::Page page = new_page();
+    report::write_check(page, check, args.has("--modules"));
     print(page);
   }
   return check_exit_code(check, args.has("--fail-on"));
@@ -99,4 +101,4 @@ Command check_command() {
           check_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

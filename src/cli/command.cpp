@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "base/file.hpp"
-#include "base/process.hpp"
 #include "base/text.hpp"
+#include "platform/file.hpp"
+#include "platform/process.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 
 const std::vector<std::string>& Arguments::all(std::string_view name) const {
   static const std::vector<std::string> none;
@@ -34,11 +34,12 @@ const std::vector<Command>& commands() {
   return all;
 }
 
-Page new_page() {
-  return Page(isatty(STDOUT_FILENO) != 0 && environment_variable("NO_COLOR").value_or("").empty() &&
-              environment_variable("TERM") != "dumb");
+report::Page new_page() {
+  return report::Page(isatty(STDOUT_FILENO) != 0 &&
+                      platform::environment_variable("NO_COLOR").value_or("").empty() &&
+                      platform::environment_variable("TERM") != "dumb");
 }
 
-void print(std::string_view text) { write_all(STDOUT_FILENO, text, "the output"); }
+void print(std::string_view text) { platform::write_all(STDOUT_FILENO, text, "the output"); }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

@@ -8,7 +8,7 @@
 
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 
 enum ExitCode { kExitOk = 0, kExitProblem = 1, kExitUsage = 2, kExitUnknown = 3 };
 
@@ -57,18 +57,18 @@ Command flags_command();
 Command explain_command();
 
 // A page that is coloured if stdout is a terminal and NO_COLOR is not set.
-Page new_page();
+report::Page new_page();
 void print(std::string_view text);
-inline void print(const Page& page) { print(page.text()); }
+inline void print(const report::Page& page) { print(page.text()); }
 
 // Prints `result` as JSON or as text, whichever was asked for.
 template <typename Result>
-void print_report(const Arguments& args, const Result& result, void (*write)(Page&, const Result&),
-                  std::string (*json)(const Result&)) {
+void print_report(const Arguments& args, const Result& result,
+                  void (*write)(report::Page&, const Result&), std::string (*json)(const Result&)) {
   if (args.json()) return print(json(result));
-  Page page = new_page();
+  report::Page page = new_page();
   write(page, result);
   print(page);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

@@ -2,18 +2,19 @@
 #include "cli/progress.hpp"
 #include "report/diff_report.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 int diff_main(const Arguments& args) {
   Progress progress;
-  const Difference difference =
-      compare_releases(args.all("OLD")[0], args.all("NEW")[0], progress.reading());
+  const judge::Difference difference =
+      judge::compare_releases(args.all("OLD")[0], args.all("NEW")[0], progress.reading());
   progress.finish();
-  print_report(args, difference, write_difference, difference_json);
-  if (!difference.with(Change::lost).empty()) return kExitProblem;
-  return difference.problems.empty() && difference.with(Change::unknown).empty() ? kExitOk
-                                                                                 : kExitUnknown;
+  print_report(args, difference, report::write_difference, report::difference_json);
+  if (!difference.with(judge::Change::lost).empty()) return kExitProblem;
+  return difference.problems.empty() && difference.with(judge::Change::unknown).empty()
+             ? kExitOk
+             : kExitUnknown;
 }
 
 }  // namespace
@@ -27,4 +28,4 @@ Command diff_command() {
           diff_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

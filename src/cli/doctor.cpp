@@ -1,12 +1,12 @@
 #include "cli/command.hpp"
 #include "report/doctor_report.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 int doctor_main(const Arguments& args) {
-  const Diagnosis diagnosis = diagnose(examine_machine());
-  print_report(args, diagnosis, write_diagnosis, diagnosis_json);
+  const machine::Diagnosis diagnosis = machine::diagnose(machine::examine_machine());
+  print_report(args, diagnosis, report::write_diagnosis, report::diagnosis_json);
   return diagnosis.has_problem() ? kExitProblem : kExitOk;
 }
 
@@ -16,4 +16,4 @@ Command doctor_command() {
   return {"doctor", "Examine this machine's driver, GPUs, toolkits and JIT cache", {}, doctor_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

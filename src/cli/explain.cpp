@@ -2,21 +2,21 @@
 
 #include <unistd.h>
 
-#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "platform/file.hpp"
 #include "report/explain_report.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 constexpr uint64_t kMaxLogBytes = 256 * kMiB;
 
 int explain_main(const Arguments& args) {
   std::string text = join(args.all("TEXT"), " ");
-  if (text == "-") text = read_all(STDIN_FILENO, "the standard input", kMaxLogBytes);
-  print_report(args, explain(text), write_readings, readings_json);
+  if (text == "-") text = platform::read_all(STDIN_FILENO, "the standard input", kMaxLogBytes);
+  print_report(args, advice::explain(text), report::write_readings, report::readings_json);
   return kExitOk;
 }
 
@@ -30,4 +30,4 @@ Command explain_command() {
       explain_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

@@ -1,62 +1,65 @@
 #include <unistd.h>
 
+#include "app/targets.hpp"
 #include "base/error.hpp"
-#include "base/file.hpp"
 #include "cli/command.hpp"
-#include "host/targets.hpp"
+#include "platform/file.hpp"
 #include "report/flags_report.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
-int print_advice(const Arguments& args, const FlagsAdvice& advice) {
+int print_advice(const Arguments& args, const advice::FlagsAdvice& advice) {
   if (args.json()) {
-    print(advice_json(advice));
+    print(report::advice_json(advice));
   } else {
     if (!advice.flags.empty()) print(advice.flags + "\n");
-    Page notes(false);
-    write_advice_notes(notes, advice);
-    write_all(STDERR_FILENO, notes.text(), "the notes");
+    report::Page notes(false);
+    report::write_advice_notes(notes, advice);
+    platform::write_all(STDERR_FILENO, notes.text(), "the notes");
   }
   return advice.flags.empty() ? kExitProblem : kExitOk;
 }
 
 // No flags help where the toolkit itself is too new for a node's driver.
-bool suits_fleet(const FlagsAdvice& advice, const std::vector<Target>& fleet) {
+bool suits_fleet(const advice::FlagsAdvice& advice, const std::vector<Target>& fleet) {
   if (!advice.toolkit || advice.flags.empty()) return true;
-  const auto floor = runtime_floor(advice.toolkit->version, false);
-  Page notes(false);
+  const auto floor = rules::runtime_floor(advice.toolkit->version, false);
+  report::Page notes(false);
   for (const Target& target : fleet) {
-    if (!floor || target.driver.meets(*floor)) continue;
+    if (!floor || rules::meets(target.driver, *floor)) continue;
     notes.line(
         format("error: programs from toolkit {} will not start on {}; use --toolkit {} or earlier, "
                "or update that driver",
                advice.toolkit->version.str(), target.label(), target.driver.cuda().str()));
   }
-  write_all(STDERR_FILENO, notes.text(), "the notes");
+  platform::write_all(STDERR_FILENO, notes.text(), "the notes");
   return notes.text().empty();
 }
 
 int flags_main(const Arguments& args) {
   std::vector<Gpu> gpus;
-  for (const std::string& name : args.all("--gpu")) gpus.push_back(parse_gpu(name));
-  const auto fleet = args.has("--fleet") ? choose_targets({.fleets = args.all("--fleet")}).targets
-                                         : std::vector<Target>();
+  for (const std::string& name : args.all("--gpu")) gpus.push_back(rules::parse_gpu(name));
+  const auto fleet = args.has("--fleet")
+                         ? app::choose_targets({.fleets = args.all("--fleet")}).targets
+                         : std::vector<Target>();
   for (const Target& target : fleet) gpus.push_back(target.gpu);
   const auto text = args.one("--explain");
   if (gpus.empty() != text.has_value())
     throw UsageError(
         "give either --gpu or --fleet, for the flags to build with, or --explain \"FLAGS\"");
-  std::optional<FlagStyle> style;
-  if (const auto name = args.one("--for")) style = parse_flag_style(*name);
-  const auto toolkit = choose_toolkit(args.one("--toolkit"));
+  std::optional<advice::FlagStyle> style;
+  if (const auto name = args.one("--for")) style = advice::parse_flag_style(*name);
+  const auto toolkit = advice::choose_toolkit(args.one("--toolkit"));
   if (!text) {
-    const FlagsAdvice advice = advise_flags(gpus, style.value_or(FlagStyle::nvcc), toolkit);
+    const advice::FlagsAdvice advice =
+        advice::advise_flags(gpus, style.value_or(advice::FlagStyle::nvcc), toolkit);
     const int code = print_advice(args, advice);
     return suits_fleet(advice, fleet) ? code : kExitProblem;
   }
-  const FlagsExplanation result = explain_flags(*text, style, toolkit);
-  print_report(args, result, write_flags_explanation, flags_explanation_json);
+  const advice::FlagsExplanation result = advice::explain_flags(*text, style, toolkit);
+  print_report(args, result, report::write_flags_explanation, report::flags_explanation_json);
   return result.refused ? kExitProblem : kExitOk;
 }
 
@@ -73,4 +76,4 @@ Command flags_command() {
           flags_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

@@ -6,17 +6,17 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
+#include "extract/details.hpp"
+#include "extract/export_images.hpp"
 #include "report/inspect_json.hpp"
-#include "scan/details.hpp"
-#include "scan/extract.hpp"
-#include "scan/scan.hpp"
+#include "source/scan.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 int inspect_main(const Arguments& args) {
   const auto& paths = args.all("PATH");
-  const InspectParts parts{.kernels = args.has("--kernels"), .sizes = args.has("--sizes")};
+  const report::InspectParts parts{.kernels = args.has("--kernels"), .sizes = args.has("--sizes")};
   const auto folder = args.one("--extract");
   if (std::error_code error;
       folder && !std::filesystem::create_directories(*folder, error) && error) {
@@ -24,21 +24,21 @@ int inspect_main(const Arguments& args) {
   }
   std::atomic<size_t> extracted{0};
   Progress progress;
-  const Inventory inventory =
-      scan(paths, {.on_binary =
-                       [&](FileInventory& file, Bytes bytes) {
-                         if (parts.kernels || parts.sizes) read_all_kernels(bytes, file);
-                         if (folder)
-                           extracted += extract_images(file, bytes, *folder,
-                                                       paths.size() > 1 || file.path != paths[0]);
-                       },
-                   .on_progress = progress.reading()});
+  const Inventory inventory = source::scan(
+      paths, {.on_binary =
+                  [&](FileInventory& file, Bytes bytes) {
+                    if (parts.kernels || parts.sizes) extract::read_all_kernels(bytes, file);
+                    if (folder)
+                      extracted += extract::extract_images(
+                          file, bytes, *folder, paths.size() > 1 || file.path != paths[0]);
+                  },
+              .on_progress = progress.reading()});
   progress.finish();
   if (args.json()) {
-    print(inspect_json(inventory, parts));
+    print(report::inspect_json(inventory, parts));
   } else {
-    Page page = new_page();
-    write_inspection(page, inventory, parts);
+    report::Page page = new_page();
+    report::write_inspection(page, inventory, parts);
     if (folder) {
       page.gap();
       page.line(format("wrote {} to {}", counted(extracted, "image"), *folder));
@@ -62,4 +62,4 @@ Command inspect_command() {
       inspect_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

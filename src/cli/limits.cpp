@@ -1,19 +1,19 @@
 #include "base/limits.hpp"
+#include "app/targets.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "host/targets.hpp"
 #include "report/limits_report.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 std::optional<Dim3> shape_argument(const Arguments& args, const char* flag) {
   const auto text = args.one(flag);
   if (!text) return std::nullopt;
   const auto fields = split(*text, contains(*text, "x") ? 'x' : ',');
-  Extent sizes{1, 1, 1};
+  fatbin::Extent sizes{1, 1, 1};
   for (size_t i = 0; i < fields.size(); ++i) {
     const std::string_view field = trim(fields[i]);
     const auto size = parse_unsigned(field);
@@ -42,14 +42,15 @@ std::optional<uint64_t> shared_argument(const Arguments& args) {
 }
 
 int limits_main(const Arguments& args) {
-  const LaunchQuestion question{args.one("--kernel").value_or(""), shape_argument(args, "--grid"),
-                                shape_argument(args, "--block"), shared_argument(args)};
-  const Target target = choose_targets({args.all("--gpu"), args.one("--driver")}).targets[0];
+  const judge::LaunchQuestion question{args.one("--kernel").value_or(""),
+                                       shape_argument(args, "--grid"),
+                                       shape_argument(args, "--block"), shared_argument(args)};
+  const Target target = app::choose_targets({args.all("--gpu"), args.one("--driver")}).targets[0];
   Progress progress;
-  const LimitsResult result =
-      find_limits(args.all("PATH")[0], target, question, progress.reading());
+  const judge::LimitsResult result =
+      judge::find_limits(args.all("PATH")[0], target, question, progress.reading());
   progress.finish();
-  print_report(args, result, write_limits, limits_json);
+  print_report(args, result, report::write_limits, report::limits_json);
   const Verdict verdict = result.check.verdict();
   if (result.over() || (result.kernels.empty() && verdict >= Verdict::partial)) return kExitProblem;
   return verdict == Verdict::unknown ? kExitUnknown : kExitOk;
@@ -70,4 +71,4 @@ Command limits_command() {
           limits_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

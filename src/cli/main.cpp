@@ -8,7 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/manual.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
@@ -84,10 +84,11 @@ void on_bus_error(int /*signal*/) {
 }
 
 }  // namespace
-}  // namespace cuvet
+}  // namespace cuvet::cli
 
 int main(int argc, char** argv) {
   using namespace cuvet;
+  using namespace cuvet::cli;
   std::signal(SIGBUS, on_bus_error);
   try {
     return run(argc, argv);

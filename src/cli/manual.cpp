@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 std::vector<Option> flags_of(const Command& command) {
@@ -96,4 +96,4 @@ std::string generated_manual(std::string_view kind) {
   throw UsageError("--generate takes man, bash, zsh or fish");
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

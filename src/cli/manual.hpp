@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace cuvet {
+namespace cuvet::cli {
 
 // The man page ("man") or shell completions ("bash", "zsh", "fish"), from the commands themselves.
 std::string generated_manual(std::string_view kind);
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

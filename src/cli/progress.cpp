@@ -6,7 +6,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 
 Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
@@ -46,4 +46,4 @@ void Progress::finish() {
   if (thread_.joinable()) thread_.join();
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

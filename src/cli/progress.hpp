@@ -7,7 +7,7 @@
 #include <string>
 #include <thread>
 
-namespace cuvet {
+namespace cuvet::cli {
 
 // One line on stderr that is rewritten as work goes on. It shows only on a terminal, and only once
 // the work has taken a second.
@@ -35,4 +35,4 @@ class Progress {
   bool on_terminal_;
 };
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

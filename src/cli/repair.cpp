@@ -1,21 +1,21 @@
 #include "rewrite/repair.hpp"
 
+#include "app/targets.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "host/targets.hpp"
 #include "report/rewrite_report.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 int repair_main(const Arguments& args) {
-  const ChosenTargets chosen = choose_targets({args.all("--gpu"), args.one("--driver")});
+  const ChosenTargets chosen = app::choose_targets({args.all("--gpu"), args.one("--driver")});
   Progress progress;
-  const RewriteResult result =
-      repair(args.all("PATH")[0], args.all("--output")[0], chosen.targets,
-             {args.one("--ptxas"), [&](const std::string& text) { progress.set(text); }});
+  const rewrite::RewriteResult result =
+      rewrite::repair(args.all("PATH")[0], args.all("--output")[0], chosen.targets,
+                      {args.one("--ptxas"), [&](const std::string& text) { progress.set(text); }});
   progress.finish();
-  print_report(args, result, write_rewrite, rewrite_json);
+  print_report(args, result, report::write_rewrite, report::rewrite_json);
   return result.done() ? kExitOk : kExitProblem;
 }
 
@@ -33,4 +33,4 @@ Command repair_command() {
       repair_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

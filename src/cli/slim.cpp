@@ -1,16 +1,17 @@
 #include "rewrite/slim.hpp"
 
+#include "app/targets.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "host/targets.hpp"
 #include "report/rewrite_report.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
-std::optional<Compression> compression_argument(const Arguments& args) {
+std::optional<fatbin::Compression> compression_argument(const Arguments& args) {
   if (!args.has("--compress")) return std::nullopt;
-  for (const Compression each : {Compression::none, Compression::lz4, Compression::zstd}) {
+  for (const fatbin::Compression each :
+       {fatbin::Compression::none, fatbin::Compression::lz4, fatbin::Compression::zstd}) {
     if (args.one("--compress") == name_of(each)) return each;
   }
   throw UsageError("--compress takes zstd, lz4 or none");
@@ -19,13 +20,13 @@ std::optional<Compression> compression_argument(const Arguments& args) {
 int slim_main(const Arguments& args) {
   const bool dry = args.has("--dry-run");
   if (!dry && !args.has("--output")) throw UsageError("slim needs -o OUT, or --dry-run");
-  const ChosenTargets chosen = choose_targets({args.all("--gpu"), args.one("--driver")});
+  const ChosenTargets chosen = app::choose_targets({args.all("--gpu"), args.one("--driver")});
   Progress progress;
-  const RewriteResult result =
-      slim(args.all("PATH")[0], dry ? std::nullopt : args.one("--output"), chosen.targets,
-           {args.has("--keep-ptx"), compression_argument(args), progress.reading()});
+  const rewrite::RewriteResult result =
+      rewrite::slim(args.all("PATH")[0], dry ? std::nullopt : args.one("--output"), chosen.targets,
+                    {args.has("--keep-ptx"), compression_argument(args), progress.reading()});
   progress.finish();
-  print_report(args, result, write_rewrite, rewrite_json);
+  print_report(args, result, report::write_rewrite, report::rewrite_json);
   return result.done() ? kExitOk : kExitProblem;
 }
 
@@ -46,4 +47,4 @@ Command slim_command() {
       slim_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

@@ -1,19 +1,21 @@
+#include "app/targets.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
 #include "report/warm_report.hpp"
 
-namespace cuvet {
+namespace cuvet::cli {
 namespace {
 
 // An interrupt needs no handler: workers die with this process, and what is in the cache stays.
 int warm_main(const Arguments& args) {
   Progress progress;
-  const WarmResult result = warm(
-      args.all("PATH"), {args.has("--status"), args.count("--jobs"),
-                         std::chrono::seconds(args.count("--timeout").value_or(3600)),
-                         progress.reading(), [&](const std::string& text) { progress.set(text); }});
+  const machine::WarmResult result =
+      machine::warm(args.all("PATH"), app::choose_targets({}),
+                    {args.has("--status"), args.count("--jobs"),
+                     std::chrono::seconds(args.count("--timeout").value_or(3600)),
+                     progress.reading(), [&](const std::string& text) { progress.set(text); }});
   progress.finish();
-  print_report(args, result, write_warming, warming_json);
+  print_report(args, result, report::write_warming, report::warming_json);
   if (!result.status_only && (result.cached_count() < result.modules.size() ||
                               (result.modules.empty() && result.verdict >= Verdict::partial)))
     return kExitProblem;
@@ -33,4 +35,4 @@ Command warm_command() {
           warm_main};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::cli

@@ -6,7 +6,7 @@
 
 #include "base/format.hpp"
 
-namespace cuvet {
+namespace cuvet::driver {
 
 DriverApi open_driver() {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -80,4 +80,4 @@ DriverLoad load_with_log(const DriverApi& api, const void* image) {
   return load;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::driver

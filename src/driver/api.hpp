@@ -7,7 +7,7 @@
 
 #include "cuvet/error.hpp"
 
-namespace cuvet {
+namespace cuvet::driver {
 
 using CuResult = int;
 
@@ -104,4 +104,4 @@ struct DriverLoad {
 // Loads a fat binary, a cubin or NUL-terminated PTX into the current context.
 DriverLoad load_with_log(const DriverApi& api, const void* image);
 
-}  // namespace cuvet
+}  // namespace cuvet::driver

@@ -7,8 +7,9 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "judge/modules.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 // The path with each tag of an architecture or CUDA version blanked: "libk_sm90a.so" gives
@@ -97,12 +98,12 @@ void mark_static_library(const Tree& library, const std::vector<FileResult*>& me
     return file->verdict >= Verdict::unknown && !file->file->problem && file->counts.total() > 0;
   };
   if (std::ranges::none_of(members, misfit)) return;
-  FileInventory whole{.path = library.path, .kind = HostKind::object};
+  FileInventory whole{.path = library.path, .kind = object::HostKind::object};
   for (const FileResult* member : members)
     std::ranges::copy(member->file->modules, std::back_inserter(whole.modules));
   whole.group_modules();
   if (!runs(judge_modules(whole, target, false).verdict) ||
-      gpu_support(target) != GpuSupport::supported)
+      rules::gpu_support(target) != rules::GpuSupport::supported)
     return;
   for (FileResult* member : members) {
     if (misfit(member))
@@ -127,4 +128,4 @@ void mark_alternatives(const Inventory& inventory, TargetResult& result, bool st
     mark_static_library(inventory.trees[tree], members, result.target);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 // Marks files that cannot run but are not needed, because their package has another for this
 // target: libfoo_sm80.so beside libfoo_sm90.so in a Python package, or the members of a static
@@ -10,4 +10,4 @@ namespace cuvet {
 // warning. A Python binding with no kernels, for a library that is not installed, is marked too.
 void mark_alternatives(const Inventory& inventory, TargetResult& result, bool strict);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

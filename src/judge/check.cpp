@@ -1,19 +1,20 @@
 #include "judge/check.hpp"
 
-#include "judge/loader.hpp"
 #include "judge/modules.hpp"
+#include "resolve/loader.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 CheckResult run_check(const std::vector<std::string>& paths, const ChosenTargets& chosen,
                       const CheckOptions& options) {
-  const ScanOptions scan_options{[&](FileInventory& file, Bytes bytes) {
-                                   gather_evidence(file, bytes, chosen.targets, options.strict);
-                                   if (options.on_binary) options.on_binary(file, bytes);
-                                 },
-                                 options.on_progress};
-  const auto inventory = std::make_shared<Inventory>(scan(paths, scan_options));
-  follow_dependencies(
+  const source::ScanOptions scan_options{[&](FileInventory& file, Bytes bytes) {
+                                           gather_evidence(file, bytes, chosen.targets,
+                                                           options.strict);
+                                           if (options.on_binary) options.on_binary(file, bytes);
+                                         },
+                                         options.on_progress};
+  const auto inventory = std::make_shared<Inventory>(source::scan(paths, scan_options));
+  resolve::follow_dependencies(
       *inventory, {options.follow_libraries || chosen.local, chosen.environment, chosen.settings},
       scan_options);
 
@@ -25,4 +26,4 @@ CheckResult run_check(const std::vector<std::string>& paths, const ChosenTargets
   return check;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -3,22 +3,9 @@
 #include <memory>
 
 #include "judge/judge.hpp"
-#include "scan/scan.hpp"
+#include "source/scan.hpp"
 
-namespace cuvet {
-
-// Targets, and what is known of where the files will run.
-struct ChosenTargets {
-  std::vector<Target> targets;
-  Environment settings;        // what the user set
-  Environment environment;     // this process's, where its libraries are wanted
-  bool local = false;          // the targets are this machine's GPUs
-  std::string working_driver;  // the real path of the libcuda that listed them
-  // Set where no GPU was named or found, so that every architecture stands in; it says why.
-  std::optional<std::string> survey;
-  std::vector<NodeKind> fleet;  // one for each target, or none
-  std::vector<std::string> notes;
-};
+namespace cuvet::judge {
 
 struct CheckOptions {
   bool strict = false;
@@ -32,4 +19,4 @@ struct CheckOptions {
 CheckResult run_check(const std::vector<std::string>& paths, const ChosenTargets& chosen,
                       const CheckOptions& options);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

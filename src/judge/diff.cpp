@@ -4,9 +4,10 @@
 #include <map>
 
 #include "judge/modules.hpp"
-#include "scan/saved_report.hpp"
+#include "rules/target.hpp"
+#include "store/saved_report.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 // How much of it works.
@@ -27,8 +28,8 @@ Change change_between(Verdict before, Verdict after) {
 // A saved report has no kernel names, which can sway a verdict; so both sides then do without.
 void forget_kernels(Inventory& inventory) {
   for (FileInventory& file : inventory.files) {
-    for (Module& module : file.modules) {
-      for (Image& image : module.images) image.kernels.clear();
+    for (fatbin::Module& module : file.modules) {
+      for (fatbin::Image& image : module.images) image.kernels.clear();
     }
   }
 }
@@ -51,18 +52,18 @@ std::vector<Capability> Difference::with(Change change) const {
 
 Difference compare_releases(const std::string& old_path, const std::string& new_path,
                             const std::function<void(const std::string&)>& on_progress) {
-  const std::vector<Target> targets = every_architecture(std::nullopt);
-  std::array saved{read_saved_report(old_path), read_saved_report(new_path)};
+  const std::vector<Target> targets = rules::every_architecture(std::nullopt);
+  std::array saved{store::read_saved_report(old_path), store::read_saved_report(new_path)};
   const bool any_saved = saved[0] || saved[1];
-  const ScanOptions options{[&](FileInventory& file, Bytes bytes) {
-                              if (!any_saved) gather_evidence(file, bytes, targets, false);
-                            },
-                            on_progress};
-  std::array sides{saved[0] ? std::move(*saved[0]) : scan({old_path}, options),
-                   saved[1] ? std::move(*saved[1]) : scan({new_path}, options)};
+  const source::ScanOptions options{[&](FileInventory& file, Bytes bytes) {
+                                      if (!any_saved) gather_evidence(file, bytes, targets, false);
+                                    },
+                                    on_progress};
+  std::array sides{saved[0] ? std::move(*saved[0]) : source::scan({old_path}, options),
+                   saved[1] ? std::move(*saved[1]) : source::scan({new_path}, options)};
 
   Difference difference;
-  std::map<std::pair<ImageKind, Arch>, SizeChange> sizes;
+  std::map<std::pair<fatbin::ImageKind, Arch>, SizeChange> sizes;
   for (Inventory& side : sides) {
     if (any_saved) forget_kernels(side);
     for (const FileInventory& file : side.files) {
@@ -84,4 +85,4 @@ Difference compare_releases(const std::string& old_path, const std::string& new_
   return difference;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

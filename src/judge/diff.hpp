@@ -3,7 +3,7 @@
 #include "judge/check.hpp"
 #include "judge/sizes.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 enum class Change { same, gained, lost, to_jit, to_native, unknown };
 const char* name_of(Change change);
@@ -35,4 +35,4 @@ struct Difference {
 Difference compare_releases(const std::string& old_path, const std::string& new_path,
                             const std::function<void(const std::string&)>& on_progress);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

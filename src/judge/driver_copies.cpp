@@ -6,9 +6,10 @@
 #include "base/format.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "judge/loader.hpp"
+#include "resolve/loader.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 std::string real_location(const FileInventory& copy) {
@@ -21,9 +22,9 @@ std::string real_location(const FileInventory& copy) {
 std::optional<DriverInfo> release_named(std::string_view real_path) {
   const std::string text = split_library_name(base_name(real_path)).number;
   const auto number = DriverNumber::parse(text);
-  if (!number || number->parts[0] > 999 || branch_of(number->parts[0]) == nullptr)
+  if (!number || number->parts[0] > 999 || rules::branch_of(number->parts[0]) == nullptr)
     return std::nullopt;
-  return parse_driver(text);
+  return rules::parse_driver(text);
 }
 
 bool is_compat(std::string_view real_path) {
@@ -181,9 +182,9 @@ std::optional<Finding> declared_floor_finding(const Tree& image, const TargetRes
   const std::string_view rest = std::string_view(variable->second).substr(at + 6);
   const auto declared = Version::parse(rest.substr(0, rest.find_first_of(" ,")));
   if (!declared) return std::nullopt;
-  const DriverBranch* branch = first_branch_for_cuda(*declared);
+  const DriverBranch* branch = rules::first_branch_for_cuda(*declared);
   const DriverBranch* computed =
-      result.min_driver ? branch_of(result.min_driver->branch()) : nullptr;
+      result.min_driver ? rules::branch_of(rules::branch_number(*result.min_driver)) : nullptr;
   Finding finding{
       reason::kDeclaredFloor, Severity::note, Basis::documented,
       format("{} declares cuda>={}{}; its content needs {}", image.path, declared->str(),
@@ -203,4 +204,4 @@ std::optional<Finding> declared_floor_finding(const Tree& image, const TargetRes
   return finding;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

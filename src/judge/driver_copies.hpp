@@ -4,7 +4,7 @@
 
 #include "judge/judge.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 // The real libcuda is tens of megabytes, and its file is named after its release.
 bool is_stub_driver(std::string_view real_path, uint64_t size);
@@ -20,4 +20,4 @@ std::optional<DriverInfo> compat_driver(const Inventory& inventory, std::optiona
 // An image's NVIDIA_REQUIRE_CUDA beside the floor that its content has.
 std::optional<Finding> declared_floor_finding(const Tree& image, const TargetResult& result);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -8,8 +8,9 @@
 #include "base/text.hpp"
 #include "judge/remedies.hpp"
 #include "judge/repairable.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 struct Failure {
@@ -24,7 +25,8 @@ class Planner {
       for (const FileResult& file : check.results[kind].files) {
         if (file.standing() < Verdict::partial) continue;
         failures_[file.file->package].push_back({kind, &file});
-        if (gpu_support(target(kind)) != GpuSupport::supported) must_update_.insert(kind);
+        if (rules::gpu_support(target(kind)) != rules::GpuSupport::supported)
+          must_update_.insert(kind);
         if (!driver_mends({kind, &file})) must_change_.insert(file.file->package);
       }
     }
@@ -58,8 +60,8 @@ class Planner {
 
   bool driver_mends(Failure failure) const {
     const Target& on = target(failure.kind);
-    return failure.file->min_driver && (gpu_support(on) != GpuSupport::supported ||
-                                        !on.driver.meets(*failure.file->min_driver));
+    return failure.file->min_driver && (rules::gpu_support(on) != rules::GpuSupport::supported ||
+                                        !rules::meets(on.driver, *failure.file->min_driver));
   }
 
   std::vector<Remedy> plan_with(const std::set<std::string>& changed) const {
@@ -83,15 +85,15 @@ class Planner {
 
   Remedy change_driver(size_t kind) const {
     const Target& on = target(kind);
-    DriverFloor floor = first_release(first_branch_for(on.gpu), false);
+    DriverFloor floor = rules::first_release(rules::first_branch_for(on.gpu), false);
     for (const FileResult& file : check_.results[kind].files)
       floor = std::max(floor, file.optional ? floor : file.min_driver.value_or(floor));
-    const bool dropped = gpu_support(on) == GpuSupport::dropped;
-    return {Effort::driver,
-            format("On {} with {} and driver {}, install driver {}.",
-                   size_of_kind(check_.fleet[kind]), on.gpu.name, on.driver.text,
-                   dropped ? format("{}, the last for that GPU", last_branch_for(on.gpu).number)
-                           : floor.text + " or later")};
+    const bool dropped = rules::gpu_support(on) == rules::GpuSupport::dropped;
+    return {Effort::driver, format("On {} with {} and driver {}, install driver {}.",
+                                   size_of_kind(check_.fleet[kind]), on.gpu.name, on.driver.text,
+                                   dropped ? format("{}, the last for that GPU",
+                                                    rules::last_branch_for(on.gpu).number)
+                                           : floor.text + " or later")};
   }
 
   Remedy change_package(const std::string& package, const std::vector<Failure>& failures) const {
@@ -117,9 +119,9 @@ class Planner {
       return {Effort::command, format("Repair {}, and use the copy on those nodes:", package),
               join(commands, " && ")};
     }
-    return {Effort::rebuild,
-            format("Get or make a build of {} for {} and CUDA {} or earlier: {}.", package,
-                   join(names, ", "), oldest.cuda().str(), failures[0].file->reason.summary())};
+    return {Effort::rebuild, format("Get or make a build of {} for {} and CUDA {} or earlier: {}.",
+                                    package, join(names, ", "), oldest.cuda().str(),
+                                    rules::summary_of(failures[0].file->reason))};
   }
 
   const CheckResult& check_;
@@ -136,4 +138,4 @@ std::string size_of_kind(const NodeKind& kind) {
 
 std::vector<Remedy> fleet_plan(const CheckResult& check) { return Planner(check).run(); }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

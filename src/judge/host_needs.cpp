@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 std::optional<HostNeed> runtime_need(const FileInventory& file, bool windows) {
@@ -14,9 +15,9 @@ std::optional<HostNeed> runtime_need(const FileInventory& file, bool windows) {
   if (!runtime.version) {
     // A runtime is at least as new as the compiler whose modules it registers.
     for (const ModuleSet& set : file.sets) {
-      if (file.first_of(set).role != Role::registered) continue;
-      for (const Image& image : file.first_of(set).images) {
-        runtime.version = std::max(runtime.version, least_toolkit(image));
+      if (file.first_of(set).role != fatbin::Role::registered) continue;
+      for (const fatbin::Image& image : file.first_of(set).images) {
+        runtime.version = std::max(runtime.version, rules::least_toolkit(image));
       }
     }
     if (!runtime.version) return std::nullopt;
@@ -26,20 +27,22 @@ std::optional<HostNeed> runtime_need(const FileInventory& file, bool windows) {
                               "is CUDA runtime {}"}[static_cast<size_t>(runtime.link)];
   return HostNeed{reason::kRuntimeTooNew, cuda_error::kInsufficientDriver, basis,
                   format(fmt::runtime(how), runtime.version_text()),
-                  runtime_floor(runtime.version.value_or(Version()), windows)};
+                  rules::runtime_floor(runtime.version.value_or(Version()), windows)};
 }
 
 std::optional<HostNeed> symbol_need(const FileInventory& file, bool windows) {
   if (std::ranges::none_of(file.linkage.needed, is_driver_library)) return std::nullopt;
-  const auto dated = [](const Import& import) { return first_driver_with(import.symbol); };
+  const auto dated = [](const object::Import& import) {
+    return rules::first_driver_with(import.symbol);
+  };
   const auto newest = std::ranges::max_element(file.linkage.imports, {}, dated);
   const auto version = newest == file.linkage.imports.end() ? std::nullopt : dated(*newest);
-  const DriverBranch* branch = version ? first_branch_for_cuda(*version) : nullptr;
+  const DriverBranch* branch = version ? rules::first_branch_for_cuda(*version) : nullptr;
   if (branch == nullptr) return std::nullopt;
   return HostNeed{
       reason::kSymbolTooNew, 0, Basis::documented,
       format("imports {}, a driver function from CUDA {}", newest->symbol, version->str()),
-      first_release(*branch, windows)};
+      rules::first_release(*branch, windows)};
 }
 
 }  // namespace
@@ -55,4 +58,4 @@ bool uses_windows_numbers(const FileInventory& file, const DriverInfo& driver) {
   return file.is_windows() && !(driver.number && driver.number->given == 3);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

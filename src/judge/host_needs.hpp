@@ -1,9 +1,10 @@
 // What a file's host code needs of the driver, whatever its device code is.
 #pragma once
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 struct HostNeed {
   Reason reason;
@@ -12,7 +13,7 @@ struct HostNeed {
   std::string what;                  // "CUDA runtime 13.0, linked statically"
   std::optional<DriverFloor> floor;  // nothing where the tables end before it
 
-  bool met_by(const DriverInfo& driver) const { return floor && driver.meets(*floor); }
+  bool met_by(const DriverInfo& driver) const { return floor && rules::meets(driver, *floor); }
 };
 
 std::vector<HostNeed> host_needs(const FileInventory& file, bool windows_numbers);
@@ -20,4 +21,4 @@ std::vector<HostNeed> host_needs(const FileInventory& file, bool windows_numbers
 // Windows numbers its drivers differently, and never with three parts.
 bool uses_windows_numbers(const FileInventory& file, const DriverInfo& driver);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -4,7 +4,6 @@
 
 #include "base/format.hpp"
 #include "base/limits.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "judge/alternatives.hpp"
 #include "judge/driver_copies.hpp"
@@ -13,19 +12,22 @@
 #include "judge/module_findings.hpp"
 #include "judge/remedies.hpp"
 #include "judge/warnings.hpp"
+#include "platform/parallel.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 std::optional<Finding> gpu_finding(const Target& target) {
-  const GpuSupport support = gpu_support(target);
-  if (support == GpuSupport::supported) return std::nullopt;
-  const bool dropped = support == GpuSupport::dropped;
+  const rules::GpuSupport support = rules::gpu_support(target);
+  if (support == rules::GpuSupport::supported) return std::nullopt;
+  const bool dropped = support == rules::GpuSupport::dropped;
   return Finding{
       dropped ? reason::kGpuDropped : reason::kGpuTooNew, Severity::error, Basis::documented,
-      dropped ? format("the driver dropped this GPU; the last branch to support it is {}",
-                       last_branch_for(target.gpu).number)
-              : format("this GPU needs driver {} or later", first_branch_for(target.gpu).number),
+      dropped
+          ? format("the driver dropped this GPU; the last branch to support it is {}",
+                   rules::last_branch_for(target.gpu).number)
+          : format("this GPU needs driver {} or later", rules::first_branch_for(target.gpu).number),
       cuda_error::kNoDevice};
 }
 
@@ -33,13 +35,14 @@ std::optional<Finding> gpu_finding(const Target& target) {
 std::optional<DriverFloor> minimum_driver(const FileInventory& file, const Target& target,
                                           const std::vector<HostNeed>& needs, bool strict) {
   const bool windows = uses_windows_numbers(file, target.driver);
-  const DriverBranch* last = &last_branch_for(target.gpu);
-  for (const DriverBranch* branch = &first_branch_for(target.gpu); branch <= last; ++branch) {
+  const DriverBranch* last = &rules::last_branch_for(target.gpu);
+  for (const DriverBranch* branch = &rules::first_branch_for(target.gpu); branch <= last;
+       ++branch) {
     const Target candidate = target.with(DriverInfo::of(*branch));
     const auto met = [&](const HostNeed& need) { return need.met_by(candidate.driver); };
     if (!std::ranges::all_of(needs, met) || !runs(judge_modules(file, candidate, strict).verdict))
       continue;
-    DriverFloor floor = first_release(*branch, windows);
+    DriverFloor floor = rules::first_release(*branch, windows);
     for (const HostNeed& need : needs) floor = std::max(floor, need.floor.value_or(floor));
     return floor;
   }
@@ -119,7 +122,7 @@ void add_target_notes(TargetResult& result) {
   const auto note = [&](Reason reason, std::string message) {
     result.findings.push_back({reason, Severity::note, Basis::inferred, std::move(message)});
   };
-  const Architecture* known = find_architecture(target.cc());
+  const rules::Architecture* known = rules::find_architecture(target.cc());
   if (known == nullptr) {
     note(reason::kBeyondTables,
          format("{} is not in cuvet's tables, so only the general rules apply", target.cc().sm()));
@@ -184,7 +187,7 @@ TargetResult judge(const Inventory& inventory, const Target& target, const Judge
       by_tree.emplace(file.place.tree, target_inside(inventory, file.place.tree, result, options));
   }
   result.files.resize(files.size());
-  parallel_for(
+  platform::parallel_for(
       files.size(),
       [&](size_t i) {
         result.files[i] = judge_file(*files[i], by_tree.at(files[i]->place.tree), options);
@@ -196,7 +199,7 @@ TargetResult judge(const Inventory& inventory, const Target& target, const Judge
   const bool windows = std::ranges::any_of(inventory.files, [&](const FileInventory& file) {
     return uses_windows_numbers(file, target.driver) && uses_cuda(file);
   });
-  result.min_driver = first_release(first_branch_for(target.gpu), windows);
+  result.min_driver = rules::first_release(rules::first_branch_for(target.gpu), windows);
   for (const FileResult& file : result.files) {
     if (file.optional) continue;
     result.verdict = std::max(result.verdict, file.verdict);
@@ -213,13 +216,4 @@ TargetResult judge(const Inventory& inventory, const Target& target, const Judge
   return result;
 }
 
-std::vector<Target> every_architecture(const std::optional<DriverInfo>& driver) {
-  std::vector<Target> targets;
-  for (const Architecture& architecture : architectures()) {
-    const Gpu gpu = Gpu::of(architecture.cc);
-    if (gpu.cc.major >= 3) targets.push_back({gpu, driver.value_or(newest_driver_for(gpu))});
-  }
-  return targets;
-}
-
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 struct JudgeOptions {
   bool strict = false;               // modules meant for other GPUs count as failures
@@ -15,7 +15,4 @@ struct JudgeOptions {
 FileResult judge_file(const FileInventory& file, const Target& target, const JudgeOptions& options);
 TargetResult judge(const Inventory& inventory, const Target& target, const JudgeOptions& options);
 
-// One target for each architecture from Kepler on, each with `driver` or else its newest one.
-std::vector<Target> every_architecture(const std::optional<DriverInfo>& driver);
-
-}  // namespace cuvet
+}  // namespace cuvet::judge

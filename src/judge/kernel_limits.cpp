@@ -4,10 +4,11 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "extract/details.hpp"
 #include "judge/modules.hpp"
-#include "scan/details.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 // Of every module that can load, including those that host code loads on demand.
@@ -19,7 +20,7 @@ auto chosen_images(File& file, const Target& target) {
     const Load& load = outcome.loads[i];
     const bool decides = std::ranges::count(outcome.deciding, i, &DecidingSet::index) > 0;
     if (!load.loads() || !load.image ||
-        (!decides && file.first_of(file.sets[i]).role != Role::on_demand))
+        (!decides && file.first_of(file.sets[i]).role != fatbin::Role::on_demand))
       continue;
     for (const size_t member : file.sets[i].members)
       images.push_back(&file.modules[member].images[*load.image]);
@@ -28,18 +29,18 @@ auto chosen_images(File& file, const Target& target) {
 }
 
 std::vector<std::string> left_to_jit(const KernelLimits& each, const LaunchQuestion& question,
-                                     const Architecture& gpu) {
+                                     const rules::Architecture& gpu) {
   std::vector<std::string> open;
-  if (each.image->kind != ImageKind::ptx) return open;
+  if (each.image->kind != fatbin::ImageKind::ptx) return open;
   // The JIT keeps to launch bounds, and a small block fits whatever it does.
   const bool bounded = each.kernel->max_threads || each.kernel->required_threads;
   const uint64_t threads = question.block
                                ? uint64_t{question.block->x} * question.block->y * question.block->z
                                : UINT64_MAX;
-  const uint32_t safe = threads_for_registers(255, gpu);
+  const uint32_t safe = rules::threads_for_registers(255, gpu);
   if (!bounded && threads > safe && question.block) {
     open.push_back(format("registers: this block fits if it uses at most {} a thread",
-                          registers_for_threads(threads, gpu)));
+                          rules::registers_for_threads(threads, gpu)));
   } else if (!bounded && !question.has_launch()) {
     open.push_back(format("registers, which may hold a block to as few as {} threads", safe));
   }
@@ -75,22 +76,22 @@ bool LimitsResult::over() const {
 LimitsResult find_limits(const std::string& path, const Target& target,
                          const LaunchQuestion& question,
                          std::function<void(const std::string&)> on_progress) {
-  const Architecture* gpu = find_architecture(target.cc());
+  const rules::Architecture* gpu = rules::find_architecture(target.cc());
   if (gpu == nullptr)
     throw Error(format("the limits of {} are not in cuvet's tables", target.cc().sm()));
   const auto read_chosen = [&](FileInventory& file, Bytes bytes) {
-    read_images(bytes, chosen_images(file, target));
+    extract::read_images(bytes, chosen_images(file, target));
   };
   LimitsResult result{run_check({path}, {{target}},
                                 {.on_progress = std::move(on_progress), .on_binary = read_chosen}),
                       question};
   for (const FileInventory& file : result.check.inventory->files) {
     if (file.problem) continue;
-    for (const Image* image : chosen_images(file, target)) {
+    for (const fatbin::Image* image : chosen_images(file, target)) {
       const Capability virtual_arch = image->virtual_arch.value_or(image->arch.cc);
-      for (const Kernel& kernel : image->kernels) {
-        result.kernels.push_back(
-            {&file, image, &kernel, virtual_arch, launch_limits(kernel, virtual_arch, *gpu)});
+      for (const fatbin::Kernel& kernel : image->kernels) {
+        result.kernels.push_back({&file, image, &kernel, virtual_arch,
+                                  rules::launch_limits(kernel, virtual_arch, *gpu)});
       }
     }
   }
@@ -102,12 +103,12 @@ LimitsResult find_limits(const std::string& path, const Target& target,
   for (KernelLimits& each : result.kernels) {
     const LaunchLimits& limits = each.limits;
     each.violations =
-        launch_violations(limits, question.grid.value_or(limits.cluster.value_or(Dim3())),
-                          question.block.value_or(limits.required_block.value_or(Dim3())),
-                          question.shared_bytes.value_or(0));
+        rules::launch_violations(limits, question.grid.value_or(limits.cluster.value_or(Dim3())),
+                                 question.block.value_or(limits.required_block.value_or(Dim3())),
+                                 question.shared_bytes.value_or(0));
     each.left_to_jit = left_to_jit(each, question, *gpu);
   }
   return result;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

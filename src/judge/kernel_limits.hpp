@@ -1,10 +1,10 @@
 // Launch limits from the file alone, for a GPU that need not be at hand.
 #pragma once
 
-#include "compat/launch.hpp"
 #include "judge/check.hpp"
+#include "rules/launch.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 struct LaunchQuestion {
   std::string kernel;  // a symbol, a C++ name or a part of one; empty for all
@@ -17,8 +17,8 @@ struct LaunchQuestion {
 
 struct KernelLimits {
   const FileInventory* file = nullptr;
-  const Image* image = nullptr;
-  const Kernel* kernel = nullptr;
+  const fatbin::Image* image = nullptr;
+  const fatbin::Kernel* kernel = nullptr;
   Capability virtual_arch;
   LaunchLimits limits;
   std::vector<Violation> violations;
@@ -42,4 +42,4 @@ LimitsResult find_limits(const std::string& path, const Target& target,
                          const LaunchQuestion& question,
                          std::function<void(const std::string&)> on_progress);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -5,14 +5,15 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/loader.hpp"
+#include "resolve/loader.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 // The CUDA majors whose release of this library has the number in `file_name`.
 std::vector<int> cuda_majors_of(std::string_view file_name) {
-  const CudaLibrary* library = find_cuda_library(file_name);
+  const rules::CudaLibrary* library = rules::find_cuda_library(file_name);
   const auto number = Version::parse(split_library_name(file_name).number);
   std::vector<int> majors;
   if (library == nullptr || !number) return majors;
@@ -24,7 +25,7 @@ std::vector<int> cuda_majors_of(std::string_view file_name) {
 
 std::vector<Remedy> install_remedies(const Inventory& inventory, const FileInventory& file,
                                      const std::string& name) {
-  const CudaLibrary& library = *find_cuda_library(name);
+  const rules::CudaLibrary& library = *rules::find_cuda_library(name);
   std::vector<int> majors = cuda_majors_of(name);
   for (const FileInventory& other : inventory.files) {
     const bool tells = other.package == file.package && other.runtime && other.runtime->version;
@@ -84,7 +85,7 @@ Finding missing_library(const Inventory& inventory, const FileInventory& file,
   const std::string stem = lower(split_library_name(dependency.name).stem);
   for (const FileInventory& other : inventory.files) {
     if (!contains(lower(other.library_name()), stem) ||
-        find_cuda_library(other.library_name()) == nullptr ||
+        rules::find_cuda_library(other.library_name()) == nullptr ||
         lower(split_library_name(other.library_name()).stem) != stem ||
         finding.evidence.size() > 3) {
       continue;
@@ -103,7 +104,7 @@ Finding missing_library(const Inventory& inventory, const FileInventory& file,
 std::optional<Finding> missing_symbol(const Inventory& inventory, const FileInventory& file,
                                       const Dependency& dependency) {
   const FileInventory& library = inventory.files[dependency.file.value()];
-  const Import* lacking = lacks_import(file, dependency.name, library);
+  const object::Import* lacking = resolve::lacks_import(file, dependency.name, library);
   if (lacking == nullptr) return std::nullopt;
   Finding finding{reason::kMissingSymbol, Severity::error, Basis::documented,
                   format("it needs {}, version {}, which the {} that loads does not have",
@@ -111,7 +112,7 @@ std::optional<Finding> missing_symbol(const Inventory& inventory, const FileInve
   finding.evidence = {"loaded: " + library.path, "found through " + dependency.found_by};
   const FileInventory* better =
       dependency.shadowed ? &inventory.files[*dependency.shadowed] : nullptr;
-  if (better != nullptr && lacks_import(file, dependency.name, *better) == nullptr) {
+  if (better != nullptr && resolve::lacks_import(file, dependency.name, *better) == nullptr) {
     finding.evidence.push_back("it shadows a copy that has it: " + better->path);
     finding.remedies.push_back(search_first(*better));
   } else {
@@ -152,7 +153,7 @@ std::vector<Finding> library_findings(const Inventory& inventory, const FileInve
     if (dependency.file) {
       if (auto finding = missing_symbol(inventory, file, dependency))
         findings.push_back(std::move(*finding));
-    } else if (!dependency.at_run_time && find_cuda_library(dependency.name) != nullptr) {
+    } else if (!dependency.at_run_time && rules::find_cuda_library(dependency.name) != nullptr) {
       findings.push_back(missing_library(inventory, file, dependency, options));
     }
   }
@@ -160,4 +161,4 @@ std::vector<Finding> library_findings(const Inventory& inventory, const FileInve
   return findings;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

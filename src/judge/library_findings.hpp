@@ -2,11 +2,11 @@
 
 #include "judge/judge.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 // What is wrong with the libraries that a file loads: missing, shadowed, or of mixed CUDA majors.
 // An error among them means that the file cannot be loaded at all.
 std::vector<Finding> library_findings(const Inventory& inventory, const FileInventory& file,
                                       const JudgeOptions& options);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -5,8 +5,9 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 constexpr size_t kSetsShown = 3;
@@ -71,12 +72,12 @@ class Explainer {
   void add_attempts(const Sets& sets, size_t most, Finding& finding) const {
     for (size_t i = 0; i < std::min(most, sets.size()); ++i) {
       const bool headed = outcome_.counts.total() > 1;
-      const Module& module = file_.modules[members(sets[i]).front()];
+      const fatbin::Module& module = file_.modules[members(sets[i]).front()];
       if (headed) {
         finding.evidence.push_back(format("{}{}{}:", counted(members(sets[i]).size(), "module"),
                                           module.section.empty() ? "" : " in ", module.section));
       }
-      for (const std::string& line : attempt_lines(module, target_, sets[i]->load)) {
+      for (const std::string& line : rules::attempt_lines(module, target_, sets[i]->load)) {
         finding.evidence.push_back(headed ? "  " + line : line);
       }
     }
@@ -93,7 +94,7 @@ class Explainer {
       for (const size_t member : members(set)) {
         const auto& kernels = file_.modules[member].known_kernels();
         finding.more_kernels |= kernels.empty();
-        for (const Kernel& kernel : kernels) {
+        for (const fatbin::Kernel& kernel : kernels) {
           if (seen.insert(kernel.name).second) finding.kernels.push_back(kernel.name);
         }
       }
@@ -102,8 +103,9 @@ class Explainer {
 
   bool all_for_newer_gpus(const Sets& sets) const {
     return std::ranges::all_of(sets, [&](const DecidingSet* set) {
-      return std::ranges::all_of(file_.modules[members(set).front()].images,
-                                 [&](const Image& image) { return image.arch.cc > target_.cc(); });
+      return std::ranges::all_of(
+          file_.modules[members(set).front()].images,
+          [&](const fatbin::Image& image) { return image.arch.cc > target_.cc(); });
     });
   }
 
@@ -112,14 +114,14 @@ class Explainer {
       return set.load.reason == reason && set.excuse == Excuse::none;
     });
     const Load& load = sets.front()->load;
-    Finding finding{
-        reason, Severity::error, basis_of(load, target_),
-        format("{} cannot {}: {}", share(size_of(sets)),
-               load.status == LoadStatus::unknown ? "be judged" : "load", reason.summary()),
-        load.error};
+    Finding finding{reason, Severity::error, rules::basis_of(load, target_),
+                    format("{} cannot {}: {}", share(size_of(sets)),
+                           load.status == LoadStatus::unknown ? "be judged" : "load",
+                           rules::summary_of(reason)),
+                    load.error};
     if (size_of(sets) > 1 && size_of(sets) == outcome_.counts.total() && load.error != 0) {
-      finding.message =
-          format("none of its {} can load: {}", counted(size_of(sets), "module"), reason.summary());
+      finding.message = format("none of its {} can load: {}", counted(size_of(sets), "module"),
+                               rules::summary_of(reason));
     }
     add_attempts(sets, kSetsShown, finding);
     add_kernels(sets, finding);
@@ -139,10 +141,10 @@ class Explainer {
     const Sets sets =
         sets_where([](const auto& set) { return set.load.status == LoadStatus::jit; });
     const std::string amount = human_bytes(outcome_.counts.jit_bytes);
-    Finding finding{reason::kJit, Severity::warning, basis_of(sets.front()->load, target_),
+    Finding finding{reason::kJit, Severity::warning, rules::basis_of(sets.front()->load, target_),
                     format("the driver compiles {} of PTX for {}, so the first start is slower",
                            amount, share(outcome_.counts.jit))};
-    if (file_.modules[members(sets.front()).front()].role == Role::on_demand) {
+    if (file_.modules[members(sets.front()).front()].role == fatbin::Role::on_demand) {
       finding.severity = Severity::note;
       finding.message =
           format("the driver compiles up to {} of PTX for {}, if and when host code loads it",
@@ -158,7 +160,7 @@ class Explainer {
   void explain_native() {
     const Sets sets =
         sets_where([](const auto& set) { return set.load.status == LoadStatus::native; });
-    Finding finding{reason::kNative, Severity::note, basis_of(sets.front()->load, target_),
+    Finding finding{reason::kNative, Severity::note, rules::basis_of(sets.front()->load, target_),
                     format("a cubin fits in {}", share(outcome_.counts.native))};
     add_attempts(sets, 1, finding);
     findings_.push_back(std::move(finding));
@@ -174,7 +176,7 @@ class Explainer {
     for (const DecidingSet* set : sets) {
       if (excuses.insert(set->excuse).second) finding.evidence.emplace_back(describe(set->excuse));
       if (set->load.reason != reason::kNoImage && errors.insert(set->load.error).second) {
-        finding.evidence.push_back(format("in some, {}", set->load.reason.summary()));
+        finding.evidence.push_back(format("in some, {}", rules::summary_of(set->load.reason)));
       }
     }
     if (outcome_.counts.native == 0) {
@@ -199,4 +201,4 @@ std::vector<Finding> module_findings(const FileInventory& file, const Target& ta
   return Explainer(file, target, outcome).run();
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -2,10 +2,10 @@
 
 #include "judge/modules.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 // The outcome in words, with its evidence.
 std::vector<Finding> module_findings(const FileInventory& file, const Target& target,
                                      const ModulesOutcome& outcome);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -3,24 +3,26 @@
 #include <algorithm>
 
 #include "base/limits.hpp"
-#include "compat/fit.hpp"
-#include "scan/details.hpp"
+#include "extract/details.hpp"
+#include "rules/fit.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 // How much is decompressed to name kernels: all of them where some fail, a sample where all do.
 constexpr uint64_t kPartialNamesBudget = 512 * kMiB;
 constexpr uint64_t kSampleNamesBudget = 16 * kMiB;
 
-bool only_lto(const Module& module) {
-  return std::ranges::all_of(module.images,
-                             [](const Image& i) { return i.kind == ImageKind::lto; });
+bool only_lto(const fatbin::Module& module) {
+  return std::ranges::all_of(
+      module.images, [](const fatbin::Image& i) { return i.kind == fatbin::ImageKind::lto; });
 }
 
-bool has_fitting_lto(const Module& module, const Target& target) {
-  return std::ranges::any_of(module.images, [&](const Image& image) {
-    return image.kind == ImageKind::lto && ptx_fit(image.arch, target.cc()) == Fit::fits;
+bool has_fitting_lto(const fatbin::Module& module, const Target& target) {
+  return std::ranges::any_of(module.images, [&](const fatbin::Image& image) {
+    return image.kind == fatbin::ImageKind::lto &&
+           rules::ptx_fit(image.arch, target.cc()) == rules::Fit::fits;
   });
 }
 
@@ -32,9 +34,9 @@ bool falls_back_on_link_inputs(const FileInventory& file, const Target& target,
   std::vector<size_t> misfits;
   std::vector<size_t> inputs;
   for (size_t i = 0; i < file.sets.size(); ++i) {
-    const Module& module = file.first_of(file.sets[i]);
-    if (module.role == Role::link_input) inputs.push_back(i);
-    if (module.role == Role::device_link && module.counts() &&
+    const fatbin::Module& module = file.first_of(file.sets[i]);
+    if (module.role == fatbin::Role::link_input) inputs.push_back(i);
+    if (module.role == fatbin::Role::device_link && module.counts() &&
         loads[i].error == cuda_error::kNoBinaryForGpu) {
       misfits.push_back(i);
     }
@@ -65,25 +67,25 @@ bool falls_back_on_link_inputs(const FileInventory& file, const Target& target,
 }
 
 void choose_deciding_sets(const FileInventory& file, const Target& target, ModulesOutcome& out) {
-  const bool object = file.kind == HostKind::object;
+  const bool object = file.kind == object::HostKind::object;
   const bool fallback = falls_back_on_link_inputs(file, target, out.loads);
   std::vector<DecidingSet> on_demand;
   for (size_t i = 0; i < file.sets.size(); ++i) {
-    const Module& module = file.first_of(file.sets[i]);
+    const fatbin::Module& module = file.first_of(file.sets[i]);
     Load& load = out.loads[i];
     if (object && load.reason == reason::kNoImage && has_fitting_lto(module, target)) {
       load = {LoadStatus::unknown, std::nullopt, 0, reason::kNeedsDeviceLink};
     }
-    if (module.role == Role::on_demand) {
+    if (module.role == fatbin::Role::on_demand) {
       if (module.counts()) out.on_demand += file.sets[i].members.size();
       if (module.counts() && !only_lto(module)) on_demand.push_back({i, load});
       continue;
     }
-    const bool replaced = module.role == Role::device_link && fallback && !load.image;
-    const bool used = module.role != Role::link_input || object || fallback;
+    const bool replaced = module.role == fatbin::Role::device_link && fallback && !load.image;
+    const bool used = module.role != fatbin::Role::link_input || object || fallback;
     // The driver compiles an input even if it holds only device functions.
     const bool matters =
-        module.counts() || (fallback && module.role == Role::link_input && load.image);
+        module.counts() || (fallback && module.role == fatbin::Role::link_input && load.image);
     if (matters && used && !replaced) out.deciding.push_back({i, load});
   }
   if (out.deciding.empty()) out.deciding = std::move(on_demand);
@@ -118,9 +120,9 @@ Load commonest(const FileInventory& file, const ModulesOutcome& out, LoadStatus 
 }
 
 template <typename Wanted>
-std::vector<Module*> modules_where(FileInventory& file, const ModulesOutcome& outcome,
-                                   Wanted wanted) {
-  std::vector<Module*> modules;
+std::vector<fatbin::Module*> modules_where(FileInventory& file, const ModulesOutcome& outcome,
+                                           Wanted wanted) {
+  std::vector<fatbin::Module*> modules;
   for (const DecidingSet& set : outcome.deciding) {
     if (!wanted(set)) continue;
     for (const size_t member : file.sets[set.index].members)
@@ -130,23 +132,25 @@ std::vector<Module*> modules_where(FileInventory& file, const ModulesOutcome& ou
   return modules;
 }
 
-void read_names(Bytes bytes, const std::vector<Module*>& modules, uint64_t budget) {
-  std::vector<Image*> images;
-  for (Module* module : modules) {
+void read_names(Bytes bytes, const std::vector<fatbin::Module*>& modules, uint64_t budget) {
+  std::vector<fatbin::Image*> images;
+  for (fatbin::Module* module : modules) {
     if (module->known_kernels().empty()) images.push_back(module->fullest_image());
   }
-  read_images(bytes, images, budget);
+  extract::read_images(bytes, images, budget);
 }
 
 void gather_for_target(FileInventory& file, Bytes bytes, const Target& target, bool strict) {
   ModulesOutcome outcome = judge_modules(file, target, strict);
-  std::vector<Module*> unsettled = modules_where(file, outcome, [&](const DecidingSet& set) {
-    return set.load.status != LoadStatus::native &&
-           file.first_of(file.sets[set.index]).role != Role::on_demand;
-  });
-  std::erase_if(unsettled, [](const Module* module) { return module->has_kernels.has_value(); });
+  std::vector<fatbin::Module*> unsettled =
+      modules_where(file, outcome, [&](const DecidingSet& set) {
+        return set.load.status != LoadStatus::native &&
+               file.first_of(file.sets[set.index]).role != fatbin::Role::on_demand;
+      });
+  std::erase_if(unsettled,
+                [](const fatbin::Module* module) { return module->has_kernels.has_value(); });
   if (!unsettled.empty()) {
-    settle_has_kernels(bytes, unsettled);
+    extract::settle_has_kernels(bytes, unsettled);
     file.group_modules();
     outcome = judge_modules(file, target, strict);
   }
@@ -154,24 +158,24 @@ void gather_for_target(FileInventory& file, Bytes bytes, const Target& target, b
   const auto failing = [](const DecidingSet& set) {
     return !set.load.loads() && set.excuse == Excuse::none;
   };
-  const std::vector<Module*> blamed = modules_where(file, outcome, failing);
+  const std::vector<fatbin::Module*> blamed = modules_where(file, outcome, failing);
   // One sample serves every target.
   const auto named = std::ranges::count_if(
-      blamed, [](const Module* module) { return !module->known_kernels().empty(); });
+      blamed, [](const fatbin::Module* module) { return !module->known_kernels().empty(); });
   if (mixed || named < 3)
     read_names(bytes, blamed, mixed ? kPartialNamesBudget : kSampleNamesBudget);
   if (mixed && !strict) {
     const auto loading = [](const DecidingSet& set) { return set.load.loads(); };
     read_names(bytes, modules_where(file, outcome, loading), kPartialNamesBudget);
   }
-  std::vector<Image*> compiled;
+  std::vector<fatbin::Image*> compiled;
   for (const DecidingSet& set : outcome.deciding) {
     if (set.load.status != LoadStatus::jit || !set.load.image || outcome.alternatives) continue;
     for (const size_t member : file.sets[set.index].members) {
       compiled.push_back(&file.modules[member].images[*set.load.image]);
     }
   }
-  read_images(bytes, compiled, kPartialNamesBudget);
+  extract::read_images(bytes, compiled, kPartialNamesBudget);
 }
 
 }  // namespace
@@ -179,7 +183,7 @@ void gather_for_target(FileInventory& file, Bytes bytes, const Target& target, b
 ModulesOutcome judge_modules(const FileInventory& file, const Target& target, bool strict) {
   ModulesOutcome out;
   for (const ModuleSet& set : file.sets)
-    out.loads.push_back(predict_load(file.first_of(set), target));
+    out.loads.push_back(rules::predict_load(file.first_of(set), target));
   choose_deciding_sets(file, target, out);
   if (out.deciding.empty()) return out;
 
@@ -220,4 +224,4 @@ void gather_evidence(FileInventory& file, Bytes bytes, const std::vector<Target>
   file.group_modules();
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -2,7 +2,7 @@
 
 #include "judge/selection.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 // What becomes of a file's device code on one target. Host requirements are judged elsewhere.
 struct ModulesOutcome {
@@ -23,4 +23,4 @@ ModulesOutcome judge_modules(const FileInventory& file, const Target& target, bo
 void gather_evidence(FileInventory& file, Bytes bytes, const std::vector<Target>& targets,
                      bool strict);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

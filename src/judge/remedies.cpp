@@ -5,15 +5,16 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "judge/repairable.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 Remedy rebuild_for(const Target& target) {
   const Capability cc = target.cc();
-  const Architecture* known = find_architecture(cc);
+  const rules::Architecture* known = rules::find_architecture(cc);
   std::string text = format("Get or make a build for {}", cc.sm());
-  if (known != nullptr) text += ", from CUDA toolkit " + toolkit_range(cc);
+  if (known != nullptr) text += ", from CUDA toolkit " + rules::toolkit_range(cc);
   if (known != nullptr && known->last_toolkit) {
     text +=
         format(" (toolkit {} and later cannot target this GPU)", known->last_toolkit->major + 1);
@@ -24,11 +25,11 @@ Remedy rebuild_for(const Target& target) {
 
 std::optional<Remedy> change_driver(const FileResult& result, const Target& target) {
   if (!result.min_driver) return std::nullopt;
-  if (gpu_support(target) == GpuSupport::dropped) {
+  if (rules::gpu_support(target) == rules::GpuSupport::dropped) {
     return Remedy{Effort::driver, format("Install a driver of branch {}, the last for this GPU.",
-                                         last_branch_for(target.gpu).number)};
+                                         rules::last_branch_for(target.gpu).number)};
   }
-  if (target.driver.meets(*result.min_driver)) return std::nullopt;
+  if (rules::meets(target.driver, *result.min_driver)) return std::nullopt;
   return Remedy{Effort::driver,
                 format("Update the driver to {} or later.", result.min_driver->text)};
 }
@@ -44,8 +45,9 @@ std::vector<Remedy> own_commands(Reason reason, const FileResult& result, const 
   const bool jit = reason == reason::kJit && result.verdict == Verdict::jit;
   if (file.is_windows() || target.jit.force) return {};
   std::vector<Remedy> remedies;
-  const bool linked = std::ranges::count(file.modules, Role::link_input, &Module::role) > 0;
-  if (jit && !linked && file.kind != HostKind::object) {
+  const bool linked =
+      std::ranges::count(file.modules, fatbin::Role::link_input, &fatbin::Module::role) > 0;
+  if (jit && !linked && file.kind != object::HostKind::object) {
     remedies.push_back({Effort::command,
                         target.local ? "Compile it now, on all cores, into the JIT cache:"
                                      : "On that machine, compile it ahead into the JIT cache:",
@@ -100,13 +102,6 @@ std::string repair_command_line(const std::string& path, const std::vector<std::
                 driver.assumed ? "" : " --driver " + version);
 }
 
-std::string toolkit_range(Capability cc) {
-  const Architecture* known = find_architecture(cc);
-  if (known == nullptr) return {};
-  return known->first_toolkit.str() +
-         (known->last_toolkit ? " to " + known->last_toolkit->str() : " or later");
-}
-
 void add_remedies(FileResult& result, const Target& target) {
   for (Finding& finding : result.findings) {
     if (finding.severity == Severity::note) continue;
@@ -121,4 +116,4 @@ void add_remedies(FileResult& result, const Target& target) {
   }
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

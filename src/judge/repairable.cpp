@@ -1,34 +1,37 @@
 #include "judge/repairable.hpp"
 
 #include "base/format.hpp"
-#include "compat/fit.hpp"
 #include "judge/host_needs.hpp"
 #include "judge/modules.hpp"
+#include "rules/fit.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
-std::string module_obstacle(Module module, const Target& target) {
-  for (Image& image : module.images) {
-    if (image.compression == Compression::zstd) image.compression = Compression::lz4;
+std::string module_obstacle(fatbin::Module module, const Target& target) {
+  for (fatbin::Image& image : module.images) {
+    if (image.compression == fatbin::Compression::zstd)
+      image.compression = fatbin::Compression::lz4;
   }
-  const Load load = predict_load(module, target);
-  if (module.role == Role::link_input || module.role == Role::device_link) {
+  const Load load = rules::predict_load(module, target);
+  if (module.role == fatbin::Role::link_input || module.role == fatbin::Role::device_link) {
     if (load.status == LoadStatus::native) return {};
     return "its device code is linked with -rdc, and cuvet does not link it anew; only a rebuild "
            "helps";
   }
-  if (module.bare || module.role == Role::on_demand) {
-    return module.section.empty() && module.role != Role::on_demand
+  if (module.bare || module.role == fatbin::Role::on_demand) {
+    return module.section.empty() && module.role != fatbin::Role::on_demand
                ? "it is not a fat binary, so nothing can be added to it; run ptxas on it"
                : "host code finds its modules by its own offsets, so they cannot grow";
   }
   if (load.status == LoadStatus::native) return {};
-  if (!load.image || module.images[*load.image].kind != ImageKind::ptx ||
+  if (!load.image || module.images[*load.image].kind != fatbin::ImageKind::ptx ||
       module.images[*load.image].obfuscated || load.reason == reason::kPtxInvalid) {
-    return format("{}, and there is no usable PTX; only a rebuild helps", load.reason.summary());
+    return format("{}, and there is no usable PTX; only a rebuild helps",
+                  rules::summary_of(load.reason));
   }
-  const Image& ptx = module.images[*load.image];
+  const fatbin::Image& ptx = module.images[*load.image];
   if (oldest_serving_toolkit(ptx, target)) return {};
   return format(
       "no ptxas both reads PTX ISA {} and writes {} cubins for a CUDA {} driver; only a rebuild or "
@@ -38,21 +41,22 @@ std::string module_obstacle(Module module, const Target& target) {
 
 }  // namespace
 
-Arch repair_arch(const Image& ptx, const Target& target) {
+Arch repair_arch(const fatbin::Image& ptx, const Target& target) {
   return {target.cc(), ptx.arch.variant == Variant::specific ? Variant::specific : Variant::plain};
 }
 
-bool ptxas_serves(Version toolkit, const Image& ptx, const Target& target) {
-  const Toolkit* known = find_toolkit(toolkit);
-  const Module made{
-      .images = {{.kind = ImageKind::cubin, .arch = repair_arch(ptx, target), .toolkit = toolkit}}};
+bool ptxas_serves(Version toolkit, const fatbin::Image& ptx, const Target& target) {
+  const rules::Toolkit* known = rules::find_toolkit(toolkit);
+  const fatbin::Module made{.images = {{.kind = fatbin::ImageKind::cubin,
+                                        .arch = repair_arch(ptx, target),
+                                        .toolkit = toolkit}}};
   return (known == nullptr || known->isa >= ptx.version) &&
-         ptxas_accepts(toolkit, ptx.arch, made.images[0].arch) &&
-         predict_image(made, 0, target).loads();
+         rules::ptxas_accepts(toolkit, ptx.arch, made.images[0].arch) &&
+         rules::predict_image(made, 0, target).loads();
 }
 
-std::optional<Version> oldest_serving_toolkit(const Image& ptx, const Target& target) {
-  for (const Toolkit& toolkit : toolkits()) {
+std::optional<Version> oldest_serving_toolkit(const fatbin::Image& ptx, const Target& target) {
+  for (const rules::Toolkit& toolkit : rules::toolkits()) {
     if (ptxas_serves(toolkit.cuda, ptx, target)) return toolkit.cuda;
   }
   return std::nullopt;
@@ -68,7 +72,7 @@ bool can_repair(const FileResult& result, const Target& target) {
 
 std::string repair_obstacle(const FileInventory& file, const Target& target) {
   if (file.problem) return file.problem->message;
-  if (uses_cuda(file) && gpu_support(target) != GpuSupport::supported)
+  if (uses_cuda(file) && rules::gpu_support(target) != rules::GpuSupport::supported)
     return "the driver does not support this GPU";
   for (const HostNeed& need : host_needs(file, false)) {
     if (!need.met_by(target.driver))
@@ -76,8 +80,8 @@ std::string repair_obstacle(const FileInventory& file, const Target& target) {
   }
   const ModulesOutcome outcome = judge_modules(file, target, false);
   for (const DecidingSet& set : outcome.deciding) {
-    const Module& module = file.first_of(file.sets[set.index]);
-    if (set.excuse != Excuse::none || (module.role == Role::on_demand && set.load.loads()))
+    const fatbin::Module& module = file.first_of(file.sets[set.index]);
+    if (set.excuse != Excuse::none || (module.role == fatbin::Role::on_demand && set.load.loads()))
       continue;
     if (set.load.status == LoadStatus::native) continue;
     if (std::string obstacle = module_obstacle(module, target); !obstacle.empty()) return obstacle;
@@ -85,4 +89,4 @@ std::string repair_obstacle(const FileInventory& file, const Target& target) {
   return {};
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 // What to compile PTX into for this target.
-Arch repair_arch(const Image& ptx, const Target& target);
+Arch repair_arch(const fatbin::Image& ptx, const Target& target);
 // Whether this toolkit's ptxas reads the PTX, and writes a cubin that the target's driver loads.
-bool ptxas_serves(Version toolkit, const Image& ptx, const Target& target);
+bool ptxas_serves(Version toolkit, const fatbin::Image& ptx, const Target& target);
 // The oldest released toolkit that does.
-std::optional<Version> oldest_serving_toolkit(const Image& ptx, const Target& target);
+std::optional<Version> oldest_serving_toolkit(const fatbin::Image& ptx, const Target& target);
 
 // Why `cuvet repair` cannot make the file run from cubins; empty if it can, or if it already does.
 std::string repair_obstacle(const FileInventory& file, const Target& target);
@@ -17,4 +17,4 @@ std::string repair_obstacle(const FileInventory& file, const Target& target);
 // Whether it would mend what this result found.
 bool can_repair(const FileResult& result, const Target& target);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -6,9 +6,10 @@
 #include <unordered_set>
 
 #include "base/text.hpp"
-#include "compat/fit.hpp"
+#include "rules/fit.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 // One bit for each row of the architecture table.
@@ -22,20 +23,21 @@ struct Reach {
   bool narrow = true;  // every image is an `a` or `f` target
 };
 
-Reach reach_of(const Module& module) {
+Reach reach_of(const fatbin::Module& module) {
   Reach reach;
   std::set<int> built_for;
   std::set<int> reached;
-  const auto& all = architectures();
-  for (const Image& image : module.images) {
-    if (image.kind != ImageKind::cubin && image.kind != ImageKind::ptx) continue;
+  const auto& all = rules::architectures();
+  for (const fatbin::Image& image : module.images) {
+    if (image.kind != fatbin::ImageKind::cubin && image.kind != fatbin::ImageKind::ptx) continue;
     built_for.insert(image.arch.cc.major);
     reach.newest = std::max(reach.newest, image.arch.cc);
     reach.narrow &= image.arch.variant != Variant::plain;
     for (size_t i = 0; i < all.size(); ++i) {
-      const Fit fit = image.kind == ImageKind::cubin ? cubin_fit(image.arch, all[i].cc, {})
-                                                     : ptx_fit(image.arch, all[i].cc);
-      if (fit != Fit::fits) continue;
+      const rules::Fit fit = image.kind == fatbin::ImageKind::cubin
+                                 ? rules::cubin_fit(image.arch, all[i].cc, {})
+                                 : rules::ptx_fit(image.arch, all[i].cc);
+      if (fit != rules::Fit::fits) continue;
       reach.gpus.set(i);
       reached.insert(all[i].cc.major);
     }
@@ -56,7 +58,8 @@ bool names_an_architecture(std::string_view kernel) {
       for (const size_t digits : {2U, 3U}) {
         const auto number = parse_unsigned(rest.substr(0, digits));
         if (starts_word && number >= 30U &&
-            find_architecture(Capability::from_number(static_cast<int>(*number))) != nullptr) {
+            rules::find_architecture(Capability::from_number(static_cast<int>(*number))) !=
+                nullptr) {
           return true;
         }
       }
@@ -75,8 +78,8 @@ class Selector {
   }
 
   Selection run() {
-    const bool on_demand = file_.first_of(members(sets_[0])).role == Role::on_demand;
-    const CudaLibrary* known = find_cuda_library(file_.library_name());
+    const bool on_demand = file_.first_of(members(sets_[0])).role == fatbin::Role::on_demand;
+    const rules::CudaLibrary* known = rules::find_cuda_library(file_.library_name());
     if (known != nullptr && known->picks_by_architecture) {
       if (!on_demand && !core_loads()) return {.hopeless = true};
       for (DecidingSet& set : sets_) set.excuse = Excuse::known_library;
@@ -146,7 +149,7 @@ class Selector {
     for (const size_t member : members(sets_[i]).members) {
       const auto& known = file_.modules[member].known_kernels();
       if (known.empty()) return Excuse::none;
-      for (const Kernel& kernel : known) {
+      for (const fatbin::Kernel& kernel : known) {
         ++kernels;
         twins += loading_kernels().count(kernel.name);
         if (names_an_architecture(kernel.name)) ++named;
@@ -162,7 +165,7 @@ class Selector {
     for (const DecidingSet& set : sets_) {
       if (!set.load.loads()) continue;
       for (const size_t member : members(set).members) {
-        for (const Kernel& kernel : file_.modules[member].known_kernels())
+        for (const fatbin::Kernel& kernel : file_.modules[member].known_kernels())
           loading_kernels_.insert(kernel.name);
       }
     }
@@ -193,4 +196,4 @@ Selection excuse_failures(const FileInventory& file, std::vector<DecidingSet>& s
   return Selector(file, sets, target).run();
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -6,9 +6,9 @@
 
 #include <vector>
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 enum class Excuse {
   none,
@@ -38,4 +38,4 @@ struct Selection {
 Selection excuse_failures(const FileInventory& file, std::vector<DecidingSet>& sets,
                           const Target& target);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

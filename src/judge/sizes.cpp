@@ -6,22 +6,23 @@
 
 #include "judge/judge.hpp"
 #include "judge/modules.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 template <typename Visit>
 void for_each_image(const Inventory& inventory, Visit visit) {
   for (const FileInventory& file : inventory.files) {
-    for (const Module& module : file.modules) std::ranges::for_each(module.images, visit);
+    for (const fatbin::Module& module : file.modules) std::ranges::for_each(module.images, visit);
   }
 }
 
 }  // namespace
 
 std::vector<TargetSize> sizes_by_target(const Inventory& inventory) {
-  std::map<std::pair<ImageKind, Arch>, TargetSize> totals;
-  for_each_image(inventory, [&](const Image& image) {
+  std::map<std::pair<fatbin::ImageKind, Arch>, TargetSize> totals;
+  for_each_image(inventory, [&](const fatbin::Image& image) {
     TargetSize& size = totals[{image.kind, image.arch}];
     if (size.images++ == 0) size = {image.kind, image.arch, image.target(), 1};
     size.stored_bytes += image.total_bytes();
@@ -35,15 +36,15 @@ std::vector<TargetSize> sizes_by_target(const Inventory& inventory) {
 
 CutCost cost_of_cutting(const Inventory& inventory, const TargetSize& cut) {
   CutCost cost;
-  for (const Target& target : every_architecture(std::nullopt)) {
+  for (const Target& target : rules::every_architecture(std::nullopt)) {
     bool lost = false;
     bool to_jit = false;
     for (const FileInventory& file : inventory.files) {
       const ModulesOutcome today = judge_modules(file, target, false);
       if (today.verdict == Verdict::fails) continue;
       for (const DecidingSet& set : today.deciding) {
-        const Module& module = file.first_of(file.sets[set.index]);
-        const std::vector<size_t> order = fitting_images(module, target);
+        const fatbin::Module& module = file.first_of(file.sets[set.index]);
+        const std::vector<size_t> order = rules::fitting_images(module, target);
         const auto next = std::ranges::find_if(order, [&](size_t i) {
           return module.images[i].kind != cut.kind || module.images[i].arch != cut.arch;
         });
@@ -59,9 +60,9 @@ CutCost cost_of_cutting(const Inventory& inventory, const TargetSize& cut) {
 
 std::vector<KernelSize> largest_kernels(const Inventory& inventory, size_t count) {
   std::unordered_map<std::string_view, KernelSize> totals;
-  for_each_image(inventory, [&](const Image& image) {
-    if (image.kind != ImageKind::cubin) return;
-    for (const Kernel& kernel : image.kernels) {
+  for_each_image(inventory, [&](const fatbin::Image& image) {
+    if (image.kind != fatbin::ImageKind::cubin) return;
+    for (const fatbin::Kernel& kernel : image.kernels) {
       KernelSize& size = totals[kernel.name];
       if (size.copies++ == 0) size.name = kernel.name;
       size.code_bytes += kernel.code_bytes;
@@ -77,4 +78,4 @@ std::vector<KernelSize> largest_kernels(const Inventory& inventory, size_t count
   return sizes;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

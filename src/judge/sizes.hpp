@@ -3,13 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "scan/inventory.hpp"
+#include "model/inventory.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 // The device code built for one target, over all files.
 struct TargetSize {
-  ImageKind kind = ImageKind::cubin;
+  fatbin::ImageKind kind = fatbin::ImageKind::cubin;
   Arch arch;
   std::string target;  // "sm_90a"
   size_t images = 0;
@@ -36,4 +36,4 @@ struct KernelSize {
 // Needs every image to have been read.
 std::vector<KernelSize> largest_kernels(const Inventory& inventory, size_t count);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

@@ -4,27 +4,27 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/remedies.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 namespace {
 
 std::optional<Finding> compiler_warning(const Compiler& compiler, const Target& target) {
   const std::string name = format("{} {}", compiler.name, compiler.version.str());
   const Version driver = target.driver.cuda();
-  if (find_architecture(target.cc()) != nullptr &&
-      !toolkit_targets(compiler.version, {target.cc()})) {
-    return Finding{
-        reason::kCompilerLacksGpu,
-        Severity::warning,
-        Basis::documented,
-        format("{} cannot target {}, so code that is made for it at run time will fail", name,
-               target.cc().sm()),
-        0,
-        {},
-        {},
-        false,
-        {{Effort::install, format("Install {} {}.", compiler.name, toolkit_range(target.cc()))}}};
+  if (rules::find_architecture(target.cc()) != nullptr &&
+      !rules::toolkit_targets(compiler.version, {target.cc()})) {
+    return Finding{reason::kCompilerLacksGpu,
+                   Severity::warning,
+                   Basis::documented,
+                   format("{} cannot target {}, so code that is made for it at run time will fail",
+                          name, target.cc().sm()),
+                   0,
+                   {},
+                   {},
+                   false,
+                   {{Effort::install,
+                     format("Install {} {}.", compiler.name, rules::toolkit_range(target.cc()))}}};
   }
   if (compiler.version <= driver || target.driver.open_ended) return std::nullopt;
   if (compiler.version.major > driver.major || driver.major < 11) {
@@ -49,12 +49,12 @@ std::optional<Finding> compiler_warning(const Compiler& compiler, const Target& 
                  cuda_error::kUnsupportedPtxVersion};
 }
 
-bool has_only_the_default(const Module& module) {
-  const auto ptx = std::ranges::find(module.images, ImageKind::ptx, &Image::kind);
-  const Toolkit* toolkit =
-      ptx == module.images.end() ? nullptr : first_toolkit_for_isa(ptx->version);
+bool has_only_the_default(const fatbin::Module& module) {
+  const auto ptx = std::ranges::find(module.images, fatbin::ImageKind::ptx, &fatbin::Image::kind);
+  const rules::Toolkit* toolkit =
+      ptx == module.images.end() ? nullptr : rules::first_toolkit_for_isa(ptx->version);
   return toolkit != nullptr && module.has_cubin() &&
-         std::ranges::all_of(module.images, [&](const Image& image) {
+         std::ranges::all_of(module.images, [&](const fatbin::Image& image) {
            return image.arch == toolkit->default_arch;
          });
 }
@@ -74,12 +74,14 @@ std::optional<Finding> default_arch_warning(const FileInventory& file,
 }
 
 // The chosen PTX, or the PTX that the chosen cubin was compiled from.
-const Image* source_of(const Module& module, const Image& chosen) {
-  const auto found = std::ranges::find_if(module.images, [&](const Image& image) {
-    return image.kind == ImageKind::ptx &&
+const fatbin::Image* source_of(const fatbin::Module& module, const fatbin::Image& chosen) {
+  const auto found = std::ranges::find_if(module.images, [&](const fatbin::Image& image) {
+    return image.kind == fatbin::ImageKind::ptx &&
            image.arch == Arch{chosen.virtual_arch.value_or(chosen.arch.cc), chosen.arch.variant};
   });
-  return chosen.kind == ImageKind::ptx ? &chosen : found == module.images.end() ? nullptr : &*found;
+  return chosen.kind == fatbin::ImageKind::ptx ? &chosen
+         : found == module.images.end()        ? nullptr
+                                               : &*found;
 }
 
 std::optional<Finding> trap_warning(const FileInventory& file, const ModulesOutcome& outcome) {
@@ -87,8 +89,8 @@ std::optional<Finding> trap_warning(const FileInventory& file, const ModulesOutc
   for (const DecidingSet& set : outcome.deciding) {
     if (!set.load.loads() || !set.load.image) continue;
     for (const size_t member : file.sets[set.index].members) {
-      const Module& module = file.modules[member];
-      const Image* source = source_of(module, module.images[*set.load.image]);
+      const fatbin::Module& module = file.modules[member];
+      const fatbin::Image* source = source_of(module, module.images[*set.load.image]);
       for (size_t i = 0; source != nullptr && i < source->kernels.size(); ++i) {
         if (source->kernels[i].only_traps) finding.kernels.push_back(source->kernels[i].name);
       }
@@ -113,4 +115,4 @@ std::vector<Finding> warnings_for(const FileInventory& file, const Target& targe
   return findings;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

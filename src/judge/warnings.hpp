@@ -2,11 +2,11 @@
 
 #include "judge/modules.hpp"
 
-namespace cuvet {
+namespace cuvet::judge {
 
 // Where "it loads" would mislead: a compiler that does not suit the target, a build with only
 // nvcc's default architecture, and kernels that do nothing but trap.
 std::vector<Finding> warnings_for(const FileInventory& file, const Target& target,
                                   const ModulesOutcome& outcome);
 
-}  // namespace cuvet
+}  // namespace cuvet::judge

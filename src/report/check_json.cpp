@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "compat/jit_cost.hpp"
 #include "judge/fleet_plan.hpp"
 #include "report/json.hpp"
+#include "rules/jit_cost.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 Json module_loads_json(const FileResult& result) {
@@ -52,7 +52,7 @@ Json file_result_json(const Inventory& inventory, const FileResult& result, bool
                  {"unknown", counts.unknown},
                  {"for_other_gpus", counts.for_other_gpus}}},
                {"jit_bytes", counts.jit_bytes},
-               {"jit_seconds", std::ceil(jit_seconds(counts.jit_bytes))},
+               {"jit_seconds", std::ceil(rules::jit_seconds(counts.jit_bytes))},
                {"needs", result.file->linkage.needed},
                {"findings", json_of(result.findings)}};
   if (result.file->dependencies)
@@ -80,8 +80,8 @@ std::string check_json(const CheckResult& check, bool modules) {
   for (size_t i = 0; i < check.fleet.size(); ++i)
     results[i].update(Json{{"gpus", check.fleet[i].gpus}, {"nodes", check.fleet[i].nodes}});
   if (!check.fleet.empty())
-    report.update(Json{{"plan", json_of(fleet_plan(check))}, {"notes", check.notes}});
+    report.update(Json{{"plan", json_of(judge::fleet_plan(check))}, {"notes", check.notes}});
   return json_text(report);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 std::string check_json(const CheckResult& check, bool modules);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -5,12 +5,13 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "compat/jit_cost.hpp"
 #include "judge/module_findings.hpp"
 #include "report/fleet_text.hpp"
 #include "report/summary.hpp"
+#include "rules/jit_cost.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 constexpr size_t kTroublesExplained = 4;
@@ -22,7 +23,7 @@ std::string subject_of(const CheckResult& check) {
 std::string what_happens(const FileResult& file, const TargetResult& result) {
   const std::string target = result.target.label();
 
-  const std::string_view why = file.reason.summary();
+  const std::string_view why = rules::summary_of(file.reason);
   switch (result.verdict) {
     case Verdict::no_device_code:
       return format("has no kernels, and needs nothing that {} lacks", target);
@@ -31,7 +32,7 @@ std::string what_happens(const FileResult& file, const TargetResult& result) {
     case Verdict::jit:
       return format("runs on {}, after compiling up to {} of PTX (roughly {})", target,
                     human_bytes(result.jit_bytes()),
-                    rough_duration(jit_seconds(result.jit_bytes())));
+                    rough_duration(rules::jit_seconds(result.jit_bytes())));
     case Verdict::unknown:
       return format("cannot be judged for {}: {}", target, why);
     case Verdict::partial:
@@ -48,13 +49,15 @@ void write_modules(Page& page, const FileResult& result, const Target& target) {
   page.gap();
   page.line({{"modules of " + file.path, Style::bold}});
   for (size_t i = 0; i < file.sets.size(); ++i) {
-    const Module& module = file.first_of(file.sets[i]);
+    const fatbin::Module& module = file.first_of(file.sets[i]);
     const Load& load = result.loads[i];
-    page.line(format(
-        "  {}, the first at {:#x} ({}{}): {}", counted(file.sets[i].members.size(), "module"),
-        module.offset, name_of(module.role), module.counts() ? "" : ", no kernels",
-        load.error == 0 ? std::string(load.reason.summary()) : format("error {}", load.error)));
-    for (const std::string& line : attempt_lines(module, target, load)) page.line("    " + line);
+    page.line(format("  {}, the first at {:#x} ({}{}): {}",
+                     counted(file.sets[i].members.size(), "module"), module.offset,
+                     name_of(module.role), module.counts() ? "" : ", no kernels",
+                     load.error == 0 ? std::string(rules::summary_of(load.reason))
+                                     : format("error {}", load.error)));
+    for (const std::string& line : rules::attempt_lines(module, target, load))
+      page.line("    " + line);
   }
 }
 
@@ -64,7 +67,8 @@ void write_minimum_driver(Page& page, const TargetResult& result) {
   if (cuda_files == 0 || (!result.min_driver && result.verdict == Verdict::unknown)) return;
   if (!result.min_driver) {
     const bool helps_some = std::ranges::any_of(result.files, [&](const FileResult& file) {
-      return !file.optional && file.min_driver && !result.target.driver.meets(*file.min_driver);
+      return !file.optional && file.min_driver &&
+             !rules::meets(result.target.driver, *file.min_driver);
     });
     return page.line({{"minimum driver:", Style::bold},
                       helps_some ? " none; a driver update mends only some of these files"
@@ -76,7 +80,8 @@ void write_minimum_driver(Page& page, const TargetResult& result) {
            !(*file.min_driver < *result.min_driver);
   });
   if (cuda_files > 1 && setter != result.files.end() &&
-      result.min_driver->branch() > first_branch_for(result.target.gpu).number) {
+      rules::branch_number(*result.min_driver) >
+          rules::first_branch_for(result.target.gpu).number) {
     text += ", set by " + setter->file->path;
   }
   page.line({{"minimum driver:", Style::bold}, text});
@@ -118,7 +123,7 @@ void write_worst_findings(Page& page, const TargetResult& result, std::vector<Re
     for (Remedy remedy : finding->remedies) {
       // One driver has to serve every file; any other remedy mends only its own package.
       if (remedy.effort == Effort::driver && result.min_driver &&
-          !result.target.driver.meets(*result.min_driver)) {
+          !rules::meets(result.target.driver, *result.min_driver)) {
         remedy.text = format("Update the driver to {} or later.", result.min_driver->text);
       } else {
         remedy.text = format("{}: {}", package, remedy.text);
@@ -133,13 +138,13 @@ void write_worst_findings(Page& page, const TargetResult& result, std::vector<Re
 
 bool needs_unsought_library(const FileInventory& file) {
   return !file.is_dependency && !file.dependencies &&
-         std::ranges::any_of(file.linkage.needed, find_cuda_library);
+         std::ranges::any_of(file.linkage.needed, rules::find_cuda_library);
 }
 
 void write_libraries(Page& page, const Inventory& inventory, const FileInventory& file) {
   std::vector<std::string> names;
   for (const std::string& name : file.linkage.needed) {
-    if (find_cuda_library(name) != nullptr) names.push_back(name);
+    if (rules::find_cuda_library(name) != nullptr) names.push_back(name);
   }
   if (!file.dependencies && !names.empty())
     page.line(format("needs {} (not looked for; --deps does that)", join_some(names, 8)));
@@ -198,11 +203,11 @@ void write_architectures(Page& page, const CheckResult& check) {
     std::string why;
     if (!result.files.empty() && result.verdict > Verdict::native) {
       const FileResult& worst = *result.worst_first().front();
-      why = worst.reason.summary();
+      why = rules::summary_of(worst.reason);
       if (result.files.size() > 1) why += format(" ({})", base_name(worst.file->path));
     }
     const Gpu& gpu = result.target.gpu;
-    rows.push_back({gpu.name, std::string(example_gpus(gpu.cc)), span_of(result.verdict),
+    rows.push_back({gpu.name, std::string(rules::example_gpus(gpu.cc)), span_of(result.verdict),
                     result.min_driver ? result.min_driver->text : "-", why});
   }
   page.table(rows);
@@ -255,4 +260,4 @@ void write_check(Page& page, const CheckResult& check, bool modules) {
   }
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

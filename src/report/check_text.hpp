@@ -2,9 +2,9 @@
 
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 // With `modules`, every set of modules is listed with the images that were tried.
 void write_check(Page& page, const CheckResult& check, bool modules);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

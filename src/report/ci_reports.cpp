@@ -7,8 +7,9 @@
 #include "base/text.hpp"
 #include "report/json.hpp"
 #include "report/summary.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 // Entities, unlike backslashes, also keep a name from becoming a link or a mention.
@@ -53,8 +54,8 @@ std::string check_markdown(const CheckResult& check) {
     std::vector<std::string> why;
     for (const PackageResult& package : by_package(result)) {
       if (package.verdict > Verdict::native)
-        why.push_back(markdown_text(
-            format("{}: {}", package.files[0]->file->path, package.files[0]->reason.summary())));
+        why.push_back(markdown_text(format("{}: {}", package.files[0]->file->path,
+                                           rules::summary_of(package.files[0]->reason))));
       for (const Finding& finding : package.files[0]->findings) {
         if (runs(package.verdict) || finding.severity != Severity::error ||
             finding.remedies.empty() || check.survey)
@@ -101,7 +102,7 @@ std::string check_sarif(const CheckResult& check) {
     }
   }
   Json rules = Json::array();
-  for (const ReasonText& reason : reason_texts()) {
+  for (const rules::ReasonText& reason : rules::reason_texts()) {
     if (used.count(reason.code) == 0) continue;
     rules.push_back({{"id", reason.code},
                      {"shortDescription", {{"text", reason.summary}}},
@@ -112,4 +113,4 @@ std::string check_sarif(const CheckResult& check) {
   return json_text({{"version", "2.1.0"}, {"runs", Json::array({run})}});
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

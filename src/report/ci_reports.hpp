@@ -1,12 +1,12 @@
 #pragma once
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 // For a job summary or a pull request comment.
 std::string check_markdown(const CheckResult& check);
 // SARIF 2.1.0, with one result for each error and warning.
 std::string check_sarif(const CheckResult& check);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

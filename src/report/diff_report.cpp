@@ -3,8 +3,9 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "report/json.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 std::string before_and_after(const std::string& before, const std::string& after) {
@@ -13,11 +14,11 @@ std::string before_and_after(const std::string& before, const std::string& after
 
 }  // namespace
 
-void write_difference(Page& page, const Difference& difference) {
-  const auto lost = difference.with(Change::lost);
+void write_difference(Page& page, const judge::Difference& difference) {
+  const auto lost = difference.with(judge::Change::lost);
   std::vector<std::string> others;
-  for (const auto& [change, words] :
-       {std::pair(Change::gained, "gained"), std::pair(Change::to_jit, "moved to JIT:")}) {
+  for (const auto& [change, words] : {std::pair(judge::Change::gained, "gained"),
+                                      std::pair(judge::Change::to_jit, "moved to JIT:")}) {
     if (const auto gpus = difference.with(change); !gpus.empty())
       others.push_back(format("; {} {}", words, list_capabilities(gpus)));
   }
@@ -27,15 +28,17 @@ void write_difference(Page& page, const Difference& difference) {
   std::vector<std::vector<Span>> rows{
       heading({"GPU", "for example", "change", "verdict", "minimum driver"})};
   bool driver_rose = false;
-  for (const GpuChange& gpu : difference.gpus) {
-    if (gpu.change == Change::same && floor_text(gpu.driver_before) == floor_text(gpu.driver_after))
+  for (const judge::GpuChange& gpu : difference.gpus) {
+    if (gpu.change == judge::Change::same &&
+        floor_text(gpu.driver_before) == floor_text(gpu.driver_after))
       continue;
     driver_rose |= gpu.driver_before && gpu.driver_after && *gpu.driver_before < *gpu.driver_after;
-    rows.push_back({gpu.cc.sm(),
-                    std::string(example_gpus(gpu.cc)),
-                    {name_of(gpu.change), gpu.change == Change::lost ? Style::bad : Style::plain},
-                    before_and_after(name_of(gpu.before), name_of(gpu.after)),
-                    before_and_after(floor_text(gpu.driver_before), floor_text(gpu.driver_after))});
+    rows.push_back(
+        {gpu.cc.sm(),
+         std::string(rules::example_gpus(gpu.cc)),
+         {name_of(gpu.change), gpu.change == judge::Change::lost ? Style::bad : Style::plain},
+         before_and_after(name_of(gpu.before), name_of(gpu.after)),
+         before_and_after(floor_text(gpu.driver_before), floor_text(gpu.driver_after))});
   }
   if (driver_rose) others.emplace_back("; the minimum driver rose");
   if (!difference.problems.empty()) {
@@ -59,15 +62,15 @@ void write_difference(Page& page, const Difference& difference) {
   if (rows.size() > 1) page.table(rows, "lrrr");
 }
 
-std::string difference_json(const Difference& difference) {
+std::string difference_json(const judge::Difference& difference) {
   Json report = new_report();
-  report.update(Json{{"lost", json_of(difference.with(Change::lost))},
-                     {"gained", json_of(difference.with(Change::gained))},
-                     {"moved_to_jit", json_of(difference.with(Change::to_jit))},
+  report.update(Json{{"lost", json_of(difference.with(judge::Change::lost))},
+                     {"gained", json_of(difference.with(judge::Change::gained))},
+                     {"moved_to_jit", json_of(difference.with(judge::Change::to_jit))},
                      {"problems", difference.problems},
                      {"gpus", Json::array()},
                      {"sizes", Json::array()}});
-  for (const GpuChange& gpu : difference.gpus) {
+  for (const judge::GpuChange& gpu : difference.gpus) {
     report["gpus"].push_back({{"gpu", gpu.cc.sm()},
                               {"change", name_of(gpu.change)},
                               {"old_verdict", name_of(gpu.before)},
@@ -75,10 +78,10 @@ std::string difference_json(const Difference& difference) {
                               {"old_min_driver", or_null(gpu.driver_before)},
                               {"new_min_driver", or_null(gpu.driver_after)}});
   }
-  for (const SizeChange& size : difference.sizes)
+  for (const judge::SizeChange& size : difference.sizes)
     report["sizes"].push_back(
         {{"target", size.target}, {"old_size", size.before}, {"new_size", size.after}});
   return json_text(report);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

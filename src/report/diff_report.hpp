@@ -3,9 +3,9 @@
 #include "judge/diff.hpp"
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
-void write_difference(Page& page, const Difference& difference);
-std::string difference_json(const Difference& difference);
+void write_difference(Page& page, const judge::Difference& difference);
+std::string difference_json(const judge::Difference& difference);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -7,8 +7,9 @@
 #include "driver/api.hpp"
 #include "report/json.hpp"
 #include "report/privacy.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 struct GpuAttribute {
@@ -33,31 +34,32 @@ constexpr std::array<GpuAttribute, 16> kShownAttributes{{{"multiprocessors", 16}
                                                          {"constant_memory", 9},
                                                          {"l2_cache", 38}}};
 
-Json gpu_limits_json(const ProbedGpu& gpu) {
+Json gpu_limits_json(const machine::ProbedGpu& gpu) {
   Json limits;
   for (const auto& [key, id] : kShownAttributes) limits[key] = gpu.attribute(id);
   return limits;
 }
 
 // Nothing while current releases support it.
-std::optional<int> last_driver_of(const ProbedGpu& gpu) {
-  const DriverBranch& last = last_branch_for(Gpu::of(gpu.cc()));
-  return &last == &driver_branches().back() ? std::nullopt : std::optional(last.number);
+std::optional<int> last_driver_of(const machine::ProbedGpu& gpu) {
+  const DriverBranch& last = rules::last_branch_for(Gpu::of(gpu.cc()));
+  return &last == &rules::driver_branches().back() ? std::nullopt : std::optional(last.number);
 }
 
-std::optional<Version> last_toolkit_of(const ProbedGpu& gpu) {
-  const Architecture* known = find_architecture(gpu.cc());
+std::optional<Version> last_toolkit_of(const machine::ProbedGpu& gpu) {
+  const rules::Architecture* known = rules::find_architecture(gpu.cc());
   return known == nullptr ? std::nullopt : known->last_toolkit;
 }
 
-const char* why_it_loads(const DriverCopy* copy) {
+const char* why_it_loads(const machine::DriverCopy* copy) {
   return copy != nullptr && copy->on_library_path ? "LD_LIBRARY_PATH"
                                                   : "the system's library folders";
 }
 
-bool targets_every_gpu(Version toolkit, const ThisMachine& machine) {
-  return std::ranges::all_of(
-      machine.gpus, [&](const ProbedGpu& gpu) { return toolkit_targets(toolkit, {gpu.cc()}); });
+bool targets_every_gpu(Version toolkit, const machine::ThisMachine& machine) {
+  return std::ranges::all_of(machine.gpus, [&](const machine::ProbedGpu& gpu) {
+    return rules::toolkit_targets(toolkit, {gpu.cc()});
+  });
 }
 
 using Rows = std::vector<std::vector<Span>>;
@@ -66,14 +68,14 @@ void add_fact(Rows& rows, const std::string& title, const std::string& text) {
   rows.push_back({{title, Style::bold}, text});
 }
 
-void add_driver_rows(Rows& rows, const ThisMachine& machine) {
-  const DriverProbe& probe = machine.probe;
+void add_driver_rows(Rows& rows, const machine::ThisMachine& machine) {
+  const machine::DriverProbe& probe = machine.probe;
   if (!machine.platform.empty()) add_fact(rows, "platform", join(machine.platform, ", "));
   add_fact(rows, "libcuda",
            probe.library.empty() ? "none loads"
                                  : format("{}, found through {}", probe.library,
                                           why_it_loads(machine.loaded_copy())));
-  for (const DriverCopy& copy : machine.copies) {
+  for (const machine::DriverCopy& copy : machine.copies) {
     if (!copy.loads)
       add_fact(rows, "",
                format("not used: {} ({}{}{})", copy.path, copy.kind,
@@ -88,9 +90,9 @@ void add_driver_rows(Rows& rows, const ThisMachine& machine) {
   add_fact(rows, "JIT", libraries.empty() ? "no compiler library found" : join(libraries, ", "));
 }
 
-void add_gpu_rows(Rows& rows, const ThisMachine& machine) {
+void add_gpu_rows(Rows& rows, const machine::ThisMachine& machine) {
   for (size_t i = 0; i < machine.gpus.size(); ++i) {
-    const ProbedGpu& gpu = machine.gpus[i];
+    const machine::ProbedGpu& gpu = machine.gpus[i];
     const auto ordinal = machine.ordinal_of(gpu);
     add_fact(rows, format("GPU {}", i),
              format("{} ({}), {}{}", gpu.name, gpu.cc().sm(), human_bytes(gpu.memory_bytes),
@@ -109,12 +111,13 @@ void add_gpu_rows(Rows& rows, const ThisMachine& machine) {
              format("a block: {} threads, {} registers, {} shared ({} with opt-in)",
                     n("threads_per_block"), n("registers_per_block"),
                     human_bytes(n("shared_per_block")), human_bytes(n("shared_per_block_opt_in"))));
-    add_fact(rows, "",
-             format("{} addressing; last driver: {}; last toolkit: {}",
-                    gpu.attribute(device_attribute::kUnifiedAddressing) != 0 ? "64-bit unified"
-                                                                             : "separate",
-                    last_driver_of(gpu) ? std::to_string(*last_driver_of(gpu)) : "still supported",
-                    last_toolkit_of(gpu) ? last_toolkit_of(gpu)->str() : "still supported"));
+    add_fact(
+        rows, "",
+        format("{} addressing; last driver: {}; last toolkit: {}",
+               gpu.attribute(driver::device_attribute::kUnifiedAddressing) != 0 ? "64-bit unified"
+                                                                                : "separate",
+               last_driver_of(gpu) ? std::to_string(*last_driver_of(gpu)) : "still supported",
+               last_toolkit_of(gpu) ? last_toolkit_of(gpu)->str() : "still supported"));
   }
   for (const auto& [name, value] : machine.variables)
     add_fact(rows, "variable", format("{}={}", name, value));
@@ -125,27 +128,27 @@ void add_gpu_rows(Rows& rows, const ThisMachine& machine) {
   }
 }
 
-void add_software_rows(Rows& rows, const ThisMachine& machine) {
-  for (const ToolkitProgram& toolkit : machine.toolkits) {
+void add_software_rows(Rows& rows, const machine::ThisMachine& machine) {
+  for (const machine::ToolkitProgram& toolkit : machine.toolkits) {
     std::string text = format(
         "{} at {}", toolkit.version ? toolkit.version->str() : "unknown version", toolkit.path);
     if (toolkit.version && !machine.gpus.empty()) {
       text += format("; targets these GPUs: {}; suits this driver: {}",
                      targets_every_gpu(*toolkit.version, machine) ? "yes" : "no",
-                     suits_driver(*toolkit.version, machine.probe.cuda));
+                     machine::suits_driver(*toolkit.version, machine.probe.cuda));
     }
     add_fact(rows, "toolkit", text);
   }
   if (machine.toolkits.empty())
     add_fact(rows, "toolkit", "none on the path; running programs needs none");
-  const JitCache& cache = machine.cache;
+  const machine::JitCache& cache = machine.cache;
   add_fact(rows, "JIT cache",
            format("{}: {} of {}, {}", cache.path, human_bytes(cache.used_bytes),
                   human_bytes(cache.limit_bytes),
                   cache.disabled   ? "switched off"
                   : cache.writable ? "writable"
                                    : "not writable"));
-  for (const OpenClDriver& driver : machine.opencl) {
+  for (const machine::OpenClDriver& driver : machine.opencl) {
     add_fact(rows, "OpenCL",
              format("{}: {} {}", driver.library,
                     driver.obeys_cuda_visible_devices ? "restricted by" : "restrict it with",
@@ -153,8 +156,8 @@ void add_software_rows(Rows& rows, const ThisMachine& machine) {
   }
 }
 
-Json snapshot_driver(const ThisMachine& machine) {
-  const DriverProbe& probe = machine.probe;
+Json snapshot_driver(const machine::ThisMachine& machine) {
+  const machine::DriverProbe& probe = machine.probe;
   if (!machine.has_driver()) return nullptr;
   return {
       {"version", probe.driver().text},
@@ -169,8 +172,8 @@ Json snapshot_driver(const ThisMachine& machine) {
 
 }  // namespace
 
-void write_diagnosis(Page& page, const Diagnosis& diagnosis) {
-  const ThisMachine& machine = diagnosis.machine;
+void write_diagnosis(Page& page, const machine::Diagnosis& diagnosis) {
+  const machine::ThisMachine& machine = diagnosis.machine;
   if (diagnosis.has_problem()) {
     page.line({{"problem", Style::bad}, ": " + diagnosis.findings[0].message});
   } else {
@@ -194,9 +197,9 @@ void write_diagnosis(Page& page, const Diagnosis& diagnosis) {
   page.table(rows, "", 0);
 }
 
-std::string diagnosis_json(const Diagnosis& diagnosis) {
-  const ThisMachine& machine = diagnosis.machine;
-  const JitCache& cache = machine.cache;
+std::string diagnosis_json(const machine::Diagnosis& diagnosis) {
+  const machine::ThisMachine& machine = diagnosis.machine;
+  const machine::JitCache& cache = machine.cache;
   Json report = new_report();
   report.update(Json{{"ok", !diagnosis.has_problem()},
                      {"findings", json_of(diagnosis.findings)},
@@ -211,31 +214,31 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
                        {"disabled", cache.disabled}}}});
   for (const char* list : {"driver_copies", "toolkits", "opencl", "gpus"})
     report[list] = Json::array();
-  for (const DriverCopy& copy : machine.copies) {
+  for (const machine::DriverCopy& copy : machine.copies) {
     report["driver_copies"].push_back(
         {{"path", copy.path}, {"kind", copy.kind}, {"loads", copy.loads}});
   }
-  for (const ToolkitProgram& toolkit : machine.toolkits) {
+  for (const machine::ToolkitProgram& toolkit : machine.toolkits) {
     const bool judged = toolkit.version && !machine.gpus.empty();
     report["toolkits"].push_back(
         {{"path", toolkit.path},
          {"version", or_null(toolkit.version)},
          {"targets_gpus", judged ? Json(targets_every_gpu(*toolkit.version, machine)) : Json()},
          {"suits_driver",
-          judged ? Json(suits_driver(*toolkit.version, machine.probe.cuda)) : Json()}});
+          judged ? Json(machine::suits_driver(*toolkit.version, machine.probe.cuda)) : Json()}});
   }
-  for (const OpenClDriver& driver : machine.opencl) {
+  for (const machine::OpenClDriver& driver : machine.opencl) {
     report["opencl"].push_back(
         {{"library", driver.library}, {"restricted_by", driver.restricted_by}});
   }
   remove_private_text(report);
-  for (const ProbedGpu& gpu : machine.gpus) {
+  for (const machine::ProbedGpu& gpu : machine.gpus) {
     report["gpus"].push_back(
         {{"name", gpu.name},
          {"compute_capability", gpu.cc().str()},
          {"memory", gpu.memory_bytes},
          {"ordinal", or_null(machine.ordinal_of(gpu))},
-         {"unified_addressing", gpu.attribute(device_attribute::kUnifiedAddressing) != 0},
+         {"unified_addressing", gpu.attribute(driver::device_attribute::kUnifiedAddressing) != 0},
          {"last_driver", or_null(last_driver_of(gpu))},
          {"last_toolkit", or_null(last_toolkit_of(gpu))},
          {"limits", gpu_limits_json(gpu)}});
@@ -243,4 +246,4 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
   return json_text(report);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "host/diagnosis.hpp"
+#include "machine/diagnosis.hpp"
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
-void write_diagnosis(Page& page, const Diagnosis& diagnosis);
+void write_diagnosis(Page& page, const machine::Diagnosis& diagnosis);
 // A snapshot for `check --fleet` and for bug reports. It holds no user name, host name or GPU UUID.
-std::string diagnosis_json(const Diagnosis& diagnosis);
+std::string diagnosis_json(const machine::Diagnosis& diagnosis);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

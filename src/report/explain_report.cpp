@@ -6,21 +6,22 @@
 #include "base/text.hpp"
 #include "report/json.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
-void write_readings(Page& page, const std::vector<Reading>& readings) {
-  for (const Reading& reading : readings) {
+void write_readings(Page& page, const std::vector<advice::Reading>& readings) {
+  for (const advice::Reading& reading : readings) {
     page.gap();
     page.line({{reading.title, Style::bold}});
     if (!reading.summary.empty()) page.line("  " + reading.summary);
     std::vector<std::vector<Span>> rows;
-    for (const Fact& fact : reading.facts) rows.push_back({{fact.name, Style::dim}, fact.value});
+    for (const advice::Fact& fact : reading.facts)
+      rows.push_back({{fact.name, Style::dim}, fact.value});
     if (!rows.empty()) page.table(rows);
     if (reading.causes.empty()) continue;
     page.gap();
     page.line("  Likely causes:");
     size_t number = 0;
-    for (const Cause& cause : reading.causes) {
+    for (const advice::Cause& cause : reading.causes) {
       page.line(format("  {}. {}", ++number, cause.text));
       if (cause.command.empty()) continue;
       page.line({format("       {}", cause.command),
@@ -29,21 +30,21 @@ void write_readings(Page& page, const std::vector<Reading>& readings) {
   }
 }
 
-std::string readings_json(const std::vector<Reading>& readings) {
+std::string readings_json(const std::vector<advice::Reading>& readings) {
   const auto text_or_null = [](std::string_view text) {
     return text.empty() ? Json() : Json(text);
   };
   Json report = new_report();
   Json& all = report["readings"] = Json::array();
-  for (const Reading& reading : readings) {
+  for (const advice::Reading& reading : readings) {
     Json facts = Json::object();
-    for (const Fact& fact : reading.facts) {
+    for (const advice::Fact& fact : reading.facts) {
       std::string key = lower(fact.name);
       std::ranges::replace(key, ' ', '_');
       facts[key] = fact.value;
     }
     Json causes = Json::array();
-    for (const Cause& cause : reading.causes) {
+    for (const advice::Cause& cause : reading.causes) {
       causes.push_back({{"cause", cause.text},
                         {"reason", text_or_null(cause.reason)},
                         {"command", text_or_null(cause.command)}});
@@ -58,4 +59,4 @@ std::string readings_json(const std::vector<Reading>& readings) {
   return json_text(report);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -3,9 +3,9 @@
 #include "advice/reading.hpp"
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
-void write_readings(Page& page, const std::vector<Reading>& readings);
-std::string readings_json(const std::vector<Reading>& readings);
+void write_readings(Page& page, const std::vector<advice::Reading>& readings);
+std::string readings_json(const std::vector<advice::Reading>& readings);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -3,27 +3,28 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "report/json.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
-std::string toolkit_choice_label(const ToolkitChoice& toolkit) {
+std::string toolkit_choice_label(const advice::ToolkitChoice& toolkit) {
   std::string name = "toolkit " + toolkit.version.str();
-  if (toolkit.source == ToolkitSource::given) return name;
-  if (toolkit.source == ToolkitSource::nvcc) return format("{} ({})", name, toolkit.nvcc);
+  if (toolkit.source == advice::ToolkitSource::given) return name;
+  if (toolkit.source == advice::ToolkitSource::nvcc) return format("{} ({})", name, toolkit.nvcc);
   return name + " (assumed, as no nvcc was found; --toolkit names another)";
 }
 
-Json toolkit_choice_json(const ToolkitChoice& toolkit) {
+Json toolkit_choice_json(const advice::ToolkitChoice& toolkit) {
   return {{"version", toolkit.version.str()},
           {"source", name_of(toolkit.source)},
           {"min_driver", or_null(toolkit.cubin_driver())},
           {"min_driver_for_ptx", or_null(toolkit.ptx_driver())}};
 }
 
-Json codes_json(const std::vector<Code>& codes) {
+Json codes_json(const std::vector<advice::Code>& codes) {
   Json all = Json::array();
-  for (const Code& code : codes)
+  for (const advice::Code& code : codes)
     all.push_back({{"kind", name_of(code.kind)}, {"target", code.image().target()}});
   return all;
 }
@@ -34,32 +35,32 @@ Json toolkit_versions_json(const std::vector<Version>& versions) {
   return all;
 }
 
-void write_uncovered(Page& page, const FlagsAdvice& advice) {
+void write_uncovered(Page& page, const advice::FlagsAdvice& advice) {
   if (advice.toolkits.empty() || !advice.toolkit) {
     page.line("No single toolkit covers these GPUs. Make a build for each group that shares one.");
   } else {
     page.line(format("These GPUs need toolkit {}; {} cannot cover them.",
-                     toolkit_span(advice.toolkits), toolkit_choice_label(*advice.toolkit)));
+                     advice::toolkit_span(advice.toolkits), toolkit_choice_label(*advice.toolkit)));
   }
   std::vector<std::vector<Span>> rows{heading({"GPU", "toolkits"})};
-  for (const AdvisedGpu& each : advice.gpus) {
-    rows.push_back(
-        {each.gpu.label(), each.toolkits.empty() ? "none known" : toolkit_span(each.toolkits)});
+  for (const advice::AdvisedGpu& each : advice.gpus) {
+    rows.push_back({each.gpu.label(),
+                    each.toolkits.empty() ? "none known" : advice::toolkit_span(each.toolkits)});
   }
   page.table(rows);
 }
 
-void write_flag_coverage(Page& page, const std::vector<Coverage>& coverage) {
+void write_flag_coverage(Page& page, const std::vector<advice::Coverage>& coverage) {
   std::vector<std::vector<Span>> rows{heading({"GPU", "verdict", "from", "driver", "such as"})};
   std::vector<Capability> failing;
-  for (const Coverage& each : coverage) {
+  for (const advice::Coverage& each : coverage) {
     if (each.verdict == Verdict::fails) {
       failing.push_back(each.cc);
     } else {
       rows.push_back({each.cc.sm(), span_of(each.verdict),
                       each.image ? each.image->image().target() : "",
                       each.min_driver ? each.min_driver->text + " or later" : "",
-                      std::string(example_gpus(each.cc))});
+                      std::string(rules::example_gpus(each.cc))});
     }
   }
   page.gap();
@@ -70,12 +71,13 @@ void write_flag_coverage(Page& page, const std::vector<Coverage>& coverage) {
 
 }  // namespace
 
-void write_advice_notes(Page& page, const FlagsAdvice& advice) {
+void write_advice_notes(Page& page, const advice::FlagsAdvice& advice) {
   if (advice.flags.empty() || !advice.toolkit) return write_uncovered(page, advice);
   page.line(format("These flags are for {}.", toolkit_choice_label(*advice.toolkit)));
-  page.line(format("Toolkits that can cover these GPUs: {}.", toolkit_span(advice.toolkits)));
+  page.line(
+      format("Toolkits that can cover these GPUs: {}.", advice::toolkit_span(advice.toolkits)));
   std::vector<std::vector<Span>> rows{heading({"GPU", "cubin", "Linux driver"})};
-  for (const AdvisedGpu& each : advice.gpus) {
+  for (const advice::AdvisedGpu& each : advice.gpus) {
     rows.push_back({each.gpu.label(), each.cubin ? each.cubin->sm() : "",
                     each.min_driver ? each.min_driver->text + " or later" : "unknown"});
   }
@@ -85,7 +87,7 @@ void write_advice_notes(Page& page, const FlagsAdvice& advice) {
                    driver ? format(", with driver {} or later", driver->text) : ""));
 }
 
-std::string advice_json(const FlagsAdvice& advice) {
+std::string advice_json(const advice::FlagsAdvice& advice) {
   Json report = new_report();
   report["for"] = name_of(advice.style);
   report["flags"] = advice.flags.empty() ? Json() : Json(advice.flags);
@@ -93,7 +95,7 @@ std::string advice_json(const FlagsAdvice& advice) {
   report["toolkits"] = toolkit_versions_json(advice.toolkits);
   report["images"] = codes_json(advice.images);
   Json& gpus = report["gpus"] = Json::array();
-  for (const AdvisedGpu& each : advice.gpus) {
+  for (const advice::AdvisedGpu& each : advice.gpus) {
     gpus.push_back({{"gpu", each.gpu.name},
                     {"compute_capability", each.gpu.cc.str()},
                     {"cubin", each.cubin ? Json(each.cubin->sm()) : Json()},
@@ -103,10 +105,10 @@ std::string advice_json(const FlagsAdvice& advice) {
   return json_text(report);
 }
 
-void write_flags_explanation(Page& page, const FlagsExplanation& result) {
+void write_flags_explanation(Page& page, const advice::FlagsExplanation& result) {
   const std::string toolkit = toolkit_choice_label(result.toolkit);
   std::vector<std::string> labels;
-  for (const Code& code : result.images) labels.push_back(code.image().label());
+  for (const advice::Code& code : result.images) labels.push_back(code.image().label());
   if (result.refused) {
     page.line({{"refused", Style::bad}, ": this does not build with " + toolkit});
   } else if (!labels.empty()) {
@@ -115,7 +117,7 @@ void write_flags_explanation(Page& page, const FlagsExplanation& result) {
     if (result.coverage.empty()) page.line("The device link decides which GPUs LTO IR covers.");
   }
   if (!result.mistakes.empty()) page.gap();
-  for (const Mistake& each : result.mistakes) {
+  for (const advice::Mistake& each : result.mistakes) {
     page.line({{name_of(each.severity), style_of(each.severity)},
                ": " + each.message,
                {format(" [{}]", each.code), Style::dim}});
@@ -123,19 +125,19 @@ void write_flags_explanation(Page& page, const FlagsExplanation& result) {
   if (!result.coverage.empty()) write_flag_coverage(page, result.coverage);
 }
 
-std::string flags_explanation_json(const FlagsExplanation& result) {
+std::string flags_explanation_json(const advice::FlagsExplanation& result) {
   Json report = new_report();
   report["for"] = name_of(result.style);
   report["toolkit"] = toolkit_choice_json(result.toolkit);
   report["accepted"] = !result.refused;
   report["images"] = codes_json(result.images);
   Json& mistakes = report["mistakes"] = Json::array();
-  for (const Mistake& each : result.mistakes) {
+  for (const advice::Mistake& each : result.mistakes) {
     mistakes.push_back(
         {{"code", each.code}, {"severity", name_of(each.severity)}, {"message", each.message}});
   }
   Json& coverage = report["coverage"] = Json::array();
-  for (const Coverage& each : result.coverage) {
+  for (const advice::Coverage& each : result.coverage) {
     coverage.push_back({{"compute_capability", each.cc.str()},
                         {"verdict", name_of(each.verdict)},
                         {"image", each.image ? Json(each.image->image().target()) : Json()},
@@ -144,4 +146,4 @@ std::string flags_explanation_json(const FlagsExplanation& result) {
   return json_text(report);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -4,13 +4,13 @@
 #include "advice/explain_flags.hpp"
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 // All but the flags themselves, which go to stdout alone.
-void write_advice_notes(Page& page, const FlagsAdvice& advice);
-std::string advice_json(const FlagsAdvice& advice);
+void write_advice_notes(Page& page, const advice::FlagsAdvice& advice);
+std::string advice_json(const advice::FlagsAdvice& advice);
 
-void write_flags_explanation(Page& page, const FlagsExplanation& result);
-std::string flags_explanation_json(const FlagsExplanation& result);
+void write_flags_explanation(Page& page, const advice::FlagsExplanation& result);
+std::string flags_explanation_json(const advice::FlagsExplanation& result);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -6,8 +6,9 @@
 #include "base/text.hpp"
 #include "judge/fleet_plan.hpp"
 #include "report/summary.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 void write_fleet(Page& page, const CheckResult& check) {
   constexpr size_t kPackagesShown = 20;
@@ -22,13 +23,14 @@ void write_fleet(Page& page, const CheckResult& check) {
     const NodeKind& kind = check.fleet[i];
     all += named ? kind.nodes.size() : kind.gpus;
     if (runs(result.verdict)) working += named ? kind.nodes.size() : kind.gpus;
-    std::string remark =
-        runs(result.verdict) ? "" : std::string(result.worst_first().front()->reason.summary());
+    std::string remark = runs(result.verdict)
+                             ? ""
+                             : std::string(rules::summary_of(result.worst_first().front()->reason));
     if (!runs(result.verdict) && !kind.nodes.empty())
       remark += format(" ({})", join_some(kind.nodes, 3));
     kinds.push_back({std::to_string(i + 1), result.target.gpu.label(),
                      result.target.driver.text + (result.target.driver.assumed ? " (assumed)" : ""),
-                     size_of_kind(kind), span_of(result.verdict), remark});
+                     judge::size_of_kind(kind), span_of(result.verdict), remark});
     matrix[0].emplace_back(format("kind {}", i + 1), Style::dim);
   }
   const std::vector<PackageRow> packages = package_matrix(check);
@@ -51,8 +53,8 @@ void write_fleet(Page& page, const CheckResult& check) {
     if (file.problem)
       page.line({span_of(Verdict::unknown), format(": {}: {}", file.path, file.problem->message)});
   }
-  write_remedies(page, fleet_plan(check), SIZE_MAX,
+  write_remedies(page, judge::fleet_plan(check), SIZE_MAX,
                  "the fewest changes that make every node work:");
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -2,9 +2,9 @@
 
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 // Packages by kind of node, and the fewest changes that make every node work.
 void write_fleet(Page& page, const CheckResult& check);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

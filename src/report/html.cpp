@@ -7,11 +7,12 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "compat/embedded.hpp"
 #include "judge/sizes.hpp"
 #include "report/json.hpp"
+#include "rules/embedded.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 // Most cells say the same of most files, so each account is stored once.
@@ -51,7 +52,7 @@ class Accounts {
 
 Json cell_json(const TargetResult& result, bool asked, Accounts& accounts) {
   constexpr size_t kFilesInACell = 200;
-  const bool supported = gpu_support(result.target) == GpuSupport::supported;
+  const bool supported = rules::gpu_support(result.target) == rules::GpuSupport::supported;
   Json files = Json::array();
   size_t more = 0;
   for (const FileResult* file : result.worst_first()) {
@@ -64,7 +65,7 @@ Json cell_json(const TargetResult& result, bool asked, Accounts& accounts) {
   }
   const Gpu& gpu = result.target.gpu;
   return {{"gpu", gpu.label()},
-          {"examples", gpu.name == gpu.cc.sm() ? example_gpus(gpu.cc) : ""},
+          {"examples", gpu.name == gpu.cc.sm() ? rules::example_gpus(gpu.cc) : ""},
           {"driver", result.target.driver.text},
           {"cuda", result.target.driver.cuda().str()},
           {"verdict", name_of(result.verdict)},
@@ -89,8 +90,8 @@ std::vector<Target> grid_targets(const std::vector<Target>& asked) {
     if (std::ranges::count(asked, gpu.cc, &Target::cc) == 0)
       gpus.emplace(std::pair(gpu.cc, gpu.name), gpu);
   }
-  for (const int number : {470, 535, 550, 570, 580, driver_branches().back().number}) {
-    const DriverInfo driver = DriverInfo::of(*branch_of(number));
+  for (const int number : {470, 535, 550, 570, 580, rules::driver_branches().back().number}) {
+    const DriverInfo driver = DriverInfo::of(*rules::branch_of(number));
     if (std::ranges::none_of(asked,
                              [&](const Target& t) { return t.driver.branch.number == number; }))
       drivers.emplace(std::pair(number, driver.text), driver);
@@ -116,18 +117,18 @@ std::string check_html(const CheckResult& check, const std::vector<TargetResult>
                                       asked != check.results.end(), accounts));
   }
   data["files"] = std::move(accounts.list);
-  for (const TargetSize& size : sizes_by_target(*check.inventory)) {
+  for (const judge::TargetSize& size : judge::sizes_by_target(*check.inventory)) {
     data["sizes"].push_back({{"target", size.target},
                              {"bytes", size.stored_bytes},
                              {"text", human_bytes(size.stored_bytes)}});
   }
-  for (const CudaError& error : cuda_errors())
-    data["errors"][std::to_string(error.code)] = describe_cuda_error(error.code);
+  for (const rules::CudaError& error : rules::cuda_errors())
+    data["errors"][std::to_string(error.code)] = rules::describe_cuda_error(error.code);
   std::string embedded;  // with no '<', nothing in it can end its script element
   for (const char c : json_text(data)) c == '<' ? embedded += "\\u003c" : embedded += c;
-  std::string page(embedded_data("report.html"));
+  std::string page(rules::embedded_data("report.html"));
   constexpr std::string_view kSlot = "REPORT_DATA";
   return page.replace(page.find(kSlot), kSlot.size(), embedded);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

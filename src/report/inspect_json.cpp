@@ -5,12 +5,13 @@
 #include <unordered_map>
 
 #include "base/format.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "judge/sizes.hpp"
+#include "platform/parallel.hpp"
 #include "report/json.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 std::string json_value(const Json& json) {
@@ -24,7 +25,7 @@ std::string number_value(const std::optional<T>& value) {
   return value ? std::to_string(*value) : "null";
 }
 
-std::string extent_value(const std::optional<Extent>& extent) {
+std::string extent_value(const std::optional<fatbin::Extent>& extent) {
   return extent ? format("[{},{},{}]", (*extent)[0], (*extent)[1], (*extent)[2]) : "null";
 }
 
@@ -43,7 +44,7 @@ std::string with_array(std::string object, std::string_view key,
 
 using KernelNames = std::unordered_map<std::string_view, std::string>;
 
-std::string kernel_value(const Kernel& kernel, KernelNames& names) {
+std::string kernel_value(const fatbin::Kernel& kernel, KernelNames& names) {
   const auto [name, added] = names.try_emplace(kernel.name);
   if (added)
     name->second = format(R"("name":{},"demangled":{})", json_value(kernel.name),
@@ -56,11 +57,12 @@ std::string kernel_value(const Kernel& kernel, KernelNames& names) {
                 extent_value(kernel.required_threads), extent_value(kernel.cluster));
 }
 
-std::string image_value(const Image& image) {
+std::string image_value(const fatbin::Image& image) {
   std::string text = format(R"({{"kind":"{}","target":"{}")", name_of(image.kind), image.target());
-  if (image.kind == ImageKind::ptx) text += format(R"(,"isa":"{}")", image.version.str());
-  if (image.kind == ImageKind::cubin) text += format(R"(,"abi":{})", image.version.minor);
-  if (image.kind == ImageKind::unknown) text += format(R"(,"kind_code":{})", image.kind_code);
+  if (image.kind == fatbin::ImageKind::ptx) text += format(R"(,"isa":"{}")", image.version.str());
+  if (image.kind == fatbin::ImageKind::cubin) text += format(R"(,"abi":{})", image.version.minor);
+  if (image.kind == fatbin::ImageKind::unknown)
+    text += format(R"(,"kind_code":{})", image.kind_code);
   if (image.toolkit) text += format(R"(,"toolkit":"{}")", image.toolkit->str());
   if (!image.is_64bit) text += R"(,"address_size":32)";
   if (!image.defect.empty()) text += format(R"(,"defect":{})", json_value(image.defect));
@@ -68,12 +70,12 @@ std::string image_value(const Image& image) {
                        name_of(image.compression), image.total_bytes(), image.expanded_bytes);
 }
 
-std::string module_value(const Module& module, bool kernels) {
+std::string module_value(const fatbin::Module& module, bool kernels) {
   KernelNames names;
   std::vector<std::string> images;
-  for (const Image& image : module.images) {
-    const bool listed =
-        kernels && image.kernels_read && !(image.kind == ImageKind::ptx && module.has_cubin());
+  for (const fatbin::Image& image : module.images) {
+    const bool listed = kernels && image.kernels_read &&
+                        !(image.kind == fatbin::ImageKind::ptx && module.has_cubin());
     std::vector<std::string> list;
     for (size_t i = 0; listed && i < image.kernels.size(); ++i)
       list.push_back(kernel_value(image.kernels[i], names));
@@ -96,14 +98,14 @@ std::string file_value(const FileInventory& file, bool kernels) {
   if (file.place.in_static_library) json["in_static_library"] = true;
   if (file.compiler)
     json["compiler"] = {{"name", file.compiler->name}, {"version", file.compiler->version.str()}};
-  if (file.kind != HostKind::none) {
+  if (file.kind != object::HostKind::none) {
     json["kind"] = name_of(file.kind);
     json["machine"] = name_of(file.machine);
     json["soname"] = file.linkage.soname.empty() ? Json() : Json(file.linkage.soname);
     json["needs"] = file.linkage.needed;
     json["driver_imports"] = Json::array();
-    for (const Import& import : file.linkage.imports) {
-      if (first_driver_with(import.symbol)) json["driver_imports"].push_back(import.symbol);
+    for (const object::Import& import : file.linkage.imports) {
+      if (rules::first_driver_with(import.symbol)) json["driver_imports"].push_back(import.symbol);
     }
   }
   json["runtime"] = nullptr;
@@ -116,7 +118,7 @@ std::string file_value(const FileInventory& file, bool kernels) {
   if (file.problem)
     json["problem"] = {{"reason", file.problem->reason.code}, {"message", file.problem->message}};
   std::vector<std::string> modules(file.modules.size());
-  parallel_for(
+  platform::parallel_for(
       modules.size(), [&](size_t i) { modules[i] = module_value(file.modules[i], kernels); },
       file.size);
   return with_array(json_value(json), "modules", modules);
@@ -124,8 +126,8 @@ std::string file_value(const FileInventory& file, bool kernels) {
 
 void add_sizes(Json& report, const Inventory& inventory) {
   report["sizes"] = Json::array();
-  for (const TargetSize& size : sizes_by_target(inventory)) {
-    const CutCost cost = cost_of_cutting(inventory, size);
+  for (const judge::TargetSize& size : judge::sizes_by_target(inventory)) {
+    const judge::CutCost cost = judge::cost_of_cutting(inventory, size);
     report["sizes"].push_back({{"target", size.target},
                                {"images", size.images},
                                {"size", size.stored_bytes},
@@ -134,7 +136,7 @@ void add_sizes(Json& report, const Inventory& inventory) {
                                {"cut_moves_to_jit", json_of(cost.to_jit)}});
   }
   report["largest_kernels"] = Json::array();
-  for (const KernelSize& kernel : largest_kernels(inventory, 10)) {
+  for (const judge::KernelSize& kernel : judge::largest_kernels(inventory, 10)) {
     report["largest_kernels"].push_back({{"name", kernel.name},
                                          {"demangled", demangle(kernel.name)},
                                          {"copies", kernel.copies},
@@ -154,4 +156,4 @@ std::string inspect_json(const Inventory& inventory, InspectParts parts) {
   return with_array(json_value(report), "files", files) + "\n";
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

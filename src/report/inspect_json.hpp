@@ -2,8 +2,8 @@
 
 #include "report/inspect_text.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 std::string inspect_json(const Inventory& inventory, InspectParts parts);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -6,29 +6,31 @@
 #include <unordered_map>
 
 #include "base/format.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "judge/sizes.hpp"
+#include "platform/parallel.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 std::string describe_format(const FileInventory& file) {
-  if (file.kind == HostKind::none) return file.format == "fatbin" ? "fat binary" : file.format;
+  if (file.kind == object::HostKind::none)
+    return file.format == "fatbin" ? "fat binary" : file.format;
   return format("{} {} {}", file.is_windows() ? "Windows" : "Linux", name_of(file.machine),
                 name_of(file.kind));
 }
 
 void write_facts(Page& page, const FileInventory& file) {
-  std::map<ImageKind, std::set<std::pair<Arch, Version>>> targets;
-  std::map<Compression, size_t> compression;
+  std::map<fatbin::ImageKind, std::set<std::pair<Arch, Version>>> targets;
+  std::map<fatbin::Compression, size_t> compression;
   std::set<Version> toolkits;
   for (const ModuleSet& set : file.sets) {
-    for (const Image& image : file.first_of(set).images) {
+    for (const fatbin::Image& image : file.first_of(set).images) {
       // The empty module that nvcc adds at link time says nothing about where the file runs.
       if (file.first_of(set).counts()) {
-        targets[image.kind].emplace(image.arch,
-                                    image.kind == ImageKind::ptx ? image.version : Version());
+        targets[image.kind].emplace(
+            image.arch, image.kind == fatbin::ImageKind::ptx ? image.version : Version());
       }
       compression[image.compression] += set.members.size();
       if (image.toolkit) toolkits.insert(*image.toolkit);
@@ -40,12 +42,13 @@ void write_facts(Page& page, const FileInventory& file) {
     for (const auto& item : items) parts.push_back(text_of(item));
     if (!parts.empty()) rows.push_back({{title, Style::dim}, join(parts, ", ")});
   };
-  add_row("cubins", targets[ImageKind::cubin], [](const auto& t) { return t.first.sm(); });
-  add_row("PTX", targets[ImageKind::ptx],
+  add_row("cubins", targets[fatbin::ImageKind::cubin], [](const auto& t) { return t.first.sm(); });
+  add_row("PTX", targets[fatbin::ImageKind::ptx],
           [](const auto& t) { return format("{} (ISA {})", t.first.compute(), t.second.str()); });
-  add_row("LTO IR", targets[ImageKind::lto],
+  add_row("LTO IR", targets[fatbin::ImageKind::lto],
           [](const auto& t) { return "lto_" + t.first.suffix(); });
-  add_row("unknown kind", targets[ImageKind::unknown], [](const auto& t) { return t.first.sm(); });
+  add_row("unknown kind", targets[fatbin::ImageKind::unknown],
+          [](const auto& t) { return t.first.sm(); });
   add_row("compression", compression, [](const auto& c) {
     return format("{} ({})", name_of(c.first), counted(c.second, "image"));
   });
@@ -65,11 +68,11 @@ void write_facts(Page& page, const FileInventory& file) {
 
 void write_sets(Page& page, const FileInventory& file) {
   constexpr size_t kMostRows = 14;
-  std::map<std::tuple<std::string, Role, std::string>, size_t> counts;
+  std::map<std::tuple<std::string, fatbin::Role, std::string>, size_t> counts;
   for (const ModuleSet& set : file.sets) {
-    const Module& module = file.first_of(set);
-    std::set<std::pair<std::pair<ImageKind, Arch>, std::string>> sorted;
-    for (const Image& image : module.images)
+    const fatbin::Module& module = file.first_of(set);
+    std::set<std::pair<std::pair<fatbin::ImageKind, Arch>, std::string>> sorted;
+    for (const fatbin::Image& image : module.images)
       sorted.insert({{image.kind, image.arch}, image.target()});
     std::vector<std::string> names;
     names.reserve(sorted.size());
@@ -77,8 +80,8 @@ void write_sets(Page& page, const FileInventory& file) {
     counts[{module.section, module.role, join(names, " ")}] += set.members.size();
   }
   if (file.modules.size() < 2) return;
-  std::vector<std::pair<std::tuple<std::string, Role, std::string>, size_t>> order(counts.begin(),
-                                                                                   counts.end());
+  std::vector<std::pair<std::tuple<std::string, fatbin::Role, std::string>, size_t>> order(
+      counts.begin(), counts.end());
   std::ranges::stable_sort(order, std::greater(), [](const auto& row) { return row.second; });
   std::vector<std::vector<Span>> rows{heading({"modules", "section", "loaded", "images"})};
   size_t hidden = 0;
@@ -97,12 +100,12 @@ void write_sets(Page& page, const FileInventory& file) {
   page.table(rows, "r");
 }
 
-void write_module_kernels(Page& page, const Module& module, size_t index) {
+void write_module_kernels(Page& page, const fatbin::Module& module, size_t index) {
   std::unordered_map<std::string_view, std::string> names;  // the same in each image
   const auto number = [](const auto& value) { return value ? std::to_string(*value) : "-"; };
-  for (const Image& image : module.images) {
-    if (image.kind == ImageKind::ptx && module.has_cubin()) continue;
-    for (const Kernel& kernel : image.kernels) {
+  for (const fatbin::Image& image : module.images) {
+    if (image.kind == fatbin::ImageKind::ptx && module.has_cubin()) continue;
+    for (const fatbin::Kernel& kernel : image.kernels) {
       const auto [name, added] = names.try_emplace(kernel.name);
       if (added) name->second = demangle(kernel.name);
       const std::string bounds = kernel.required_threads
@@ -118,7 +121,7 @@ void write_module_kernels(Page& page, const Module& module, size_t index) {
 
 void write_kernels(Page& page, const FileInventory& file) {
   std::vector<Page> parts(file.modules.size(), Page(page.colour()));
-  parallel_for(
+  platform::parallel_for(
       parts.size(), [&](size_t i) { write_module_kernels(parts[i], file.modules[i], i); },
       file.size);
   if (std::ranges::all_of(parts, [](const Page& part) { return part.text().empty(); })) return;
@@ -128,14 +131,14 @@ void write_kernels(Page& page, const FileInventory& file) {
 }
 
 void write_sizes(Page& page, const Inventory& inventory) {
-  const std::vector<TargetSize> sizes = sizes_by_target(inventory);
+  const std::vector<judge::TargetSize> sizes = judge::sizes_by_target(inventory);
   if (sizes.empty()) return;
   uint64_t total = 0;
-  for (const TargetSize& size : sizes) total += size.stored_bytes;
+  for (const judge::TargetSize& size : sizes) total += size.stored_bytes;
   std::vector<std::vector<Span>> rows{
       heading({"target", "images", "stored", "share", "expanded", "cutting it costs"})};
-  for (const TargetSize& size : sizes) {
-    const CutCost cost = cost_of_cutting(inventory, size);
+  for (const judge::TargetSize& size : sizes) {
+    const judge::CutCost cost = judge::cost_of_cutting(inventory, size);
     std::vector<std::string> effects;
     if (!cost.lost.empty()) effects.push_back("kernels on " + list_capabilities(cost.lost));
     if (!cost.to_jit.empty()) effects.push_back("JIT on " + list_capabilities(cost.to_jit));
@@ -150,7 +153,7 @@ void write_sizes(Page& page, const Inventory& inventory) {
   page.line("cuvet slim PATH --gpu GPU... --dry-run shows what keeping only some GPUs saves.");
 
   rows = {heading({"code", "copies", "kernel"})};
-  for (const KernelSize& kernel : largest_kernels(inventory, 10)) {
+  for (const judge::KernelSize& kernel : judge::largest_kernels(inventory, 10)) {
     rows.push_back({human_bytes(kernel.code_bytes), with_commas(kernel.copies),
                     shortened(demangle(kernel.name), 150)});
   }
@@ -163,7 +166,7 @@ void write_sizes(Page& page, const Inventory& inventory) {
 void write_file(Page& page, const FileInventory& file, InspectParts parts) {
   size_t images = 0;
   uint64_t bytes = 0;
-  for (const Module& module : file.modules) {
+  for (const fatbin::Module& module : file.modules) {
     images += module.images.size();
     bytes += module.size;
   }
@@ -186,7 +189,7 @@ void write_file(Page& page, const FileInventory& file, InspectParts parts) {
 
 }  // namespace
 
-std::string extent_text(const Extent& extent) {
+std::string extent_text(const fatbin::Extent& extent) {
   if (extent[2] != 1) return format("{}x{}x{}", extent[0], extent[1], extent[2]);
   return extent[1] != 1 ? format("{}x{}", extent[0], extent[1]) : std::to_string(extent[0]);
 }
@@ -207,4 +210,4 @@ void write_inspection(Page& page, const Inventory& inventory, InspectParts parts
   if (parts.sizes) write_sizes(page, inventory);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

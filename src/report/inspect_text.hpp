@@ -2,7 +2,7 @@
 
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 struct InspectParts {
   bool kernels = false;
@@ -12,6 +12,6 @@ struct InspectParts {
 void write_inspection(Page& page, const Inventory& inventory, InspectParts parts);
 
 // "256", or "16x16" for a shape of more than one dimension.
-std::string extent_text(const Extent& extent);
+std::string extent_text(const fatbin::Extent& extent);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 std::string json_text(const Json& json) {
   return json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
@@ -49,4 +49,4 @@ Json json_of(const std::vector<Capability>& capabilities) {
   return list;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 using Json = nlohmann::ordered_json;
 
@@ -36,4 +36,4 @@ Json json_of(const std::vector<Finding>& findings);
 Json json_of(const std::vector<Remedy>& remedies);
 Json json_of(const std::vector<Capability>& capabilities);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -8,24 +8,24 @@
 #include "report/check_text.hpp"
 #include "report/json.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
-std::string overall_launch_verdict(const LimitsResult& result) {
+std::string overall_launch_verdict(const judge::LimitsResult& result) {
   if (result.over()) return "over";
   const bool open = std::ranges::any_of(
-      result.kernels, [](const KernelLimits& k) { return !k.left_to_jit.empty(); });
+      result.kernels, [](const judge::KernelLimits& k) { return !k.left_to_jit.empty(); });
   return open ? "depends-on-jit" : "fits";
 }
 
-void write_launch_headline(Page& page, const LimitsResult& result) {
+void write_launch_headline(Page& page, const judge::LimitsResult& result) {
   const std::string gpu = result.target().gpu.label();
   const std::string verdict = overall_launch_verdict(result);
-  const auto worst = std::ranges::find(result.kernels, verdict, [](const KernelLimits& k) {
+  const auto worst = std::ranges::find(result.kernels, verdict, [](const judge::KernelLimits& k) {
     return std::string(k.launch_verdict());
   });
   const auto count = static_cast<size_t>(std::ranges::count_if(
-      result.kernels, [&](const KernelLimits& k) { return k.launch_verdict() == verdict; }));
+      result.kernels, [&](const judge::KernelLimits& k) { return k.launch_verdict() == verdict; }));
   const std::string which =
       result.kernels.size() == 1
           ? shortened(demangle(worst->kernel->name), 80)
@@ -40,7 +40,8 @@ void write_launch_headline(Page& page, const LimitsResult& result) {
              format(": for {} on {}, the JIT decides the {}", which, gpu, worst->left_to_jit[0])});
 }
 
-void write_one_kernel(Page& page, const KernelLimits& each, const LaunchQuestion& question) {
+void write_one_kernel(Page& page, const judge::KernelLimits& each,
+                      const judge::LaunchQuestion& question) {
   const LaunchLimits& limits = each.limits;
   page.gap();
   page.line(
@@ -65,12 +66,12 @@ void write_one_kernel(Page& page, const KernelLimits& each, const LaunchQuestion
   for (const std::string& open : each.left_to_jit) page.line("  the JIT decides the " + open);
 }
 
-void write_kernel_table(Page& page, const LimitsResult& result) {
+void write_kernel_table(Page& page, const judge::LimitsResult& result) {
   const bool launch = result.question.has_launch();
   std::vector<std::vector<Span>> rows{heading({"threads", "set by", "grid.x", "dynamic shared",
                                                "image", launch ? "launch" : "", "kernel"})};
   std::set<std::string> open;
-  for (const KernelLimits& each : result.kernels) {
+  for (const judge::KernelLimits& each : result.kernels) {
     const LaunchLimits& limits = each.limits;
     rows.push_back({with_commas(limits.threads.value), name_of(limits.threads.origin),
                     with_commas(limits.grid[0].value), with_commas(limits.dynamic_shared.value),
@@ -87,7 +88,7 @@ void write_kernel_table(Page& page, const LimitsResult& result) {
 
 Json limit_json(Limit limit) { return {{"value", limit.value}, {"origin", name_of(limit.origin)}}; }
 
-Json kernel_limits_json(const KernelLimits& each, bool launch) {
+Json kernel_limits_json(const judge::KernelLimits& each, bool launch) {
   const LaunchLimits& limits = each.limits;
   Json violations = Json::array();
   for (const Violation& v : each.violations) {
@@ -118,7 +119,7 @@ Json kernel_limits_json(const KernelLimits& each, bool launch) {
 
 }  // namespace
 
-void write_limits(Page& page, const LimitsResult& result) {
+void write_limits(Page& page, const judge::LimitsResult& result) {
   if (result.kernels.empty()) return write_check(page, result.check, false);
   if (result.question.has_launch()) {
     write_launch_headline(page, result);
@@ -136,16 +137,16 @@ void write_limits(Page& page, const LimitsResult& result) {
              ": other kernels may not load at all; cuvet check says why"});
 }
 
-std::string limits_json(const LimitsResult& result) {
+std::string limits_json(const judge::LimitsResult& result) {
   const bool launch = result.question.has_launch() && !result.kernels.empty();
   Json report = new_report();
   report["target"] = json_of(result.target());
   report["verdict"] = name_of(result.check.verdict());
   report["launch"] = launch ? Json(overall_launch_verdict(result)) : Json();
   Json& kernels = report["kernels"] = Json::array();
-  for (const KernelLimits& each : result.kernels)
+  for (const judge::KernelLimits& each : result.kernels)
     kernels.push_back(kernel_limits_json(each, launch));
   return json_text(report);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -3,9 +3,9 @@
 #include "judge/kernel_limits.hpp"
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
-void write_limits(Page& page, const LimitsResult& result);
-std::string limits_json(const LimitsResult& result);
+void write_limits(Page& page, const judge::LimitsResult& result);
+std::string limits_json(const judge::LimitsResult& result);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -4,8 +4,9 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 Style style_of(Verdict verdict) {
   return std::array{Style::dim, Style::good, Style::caution, Style::caution, Style::bad, Style::bad}
@@ -87,7 +88,7 @@ void write_finding(Page& page, const Finding& finding, std::string_view place) {
                                    : format("           and {} more (--json lists them)",
                                             with_commas(finding.kernels.size() - shown)));
   }
-  if (finding.error != 0) page.line("  you will see: " + describe_cuda_error(finding.error));
+  if (finding.error != 0) page.line("  you will see: " + rules::describe_cuda_error(finding.error));
 }
 
 void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most, const char* title) {
@@ -115,4 +116,4 @@ std::string list_capabilities(const std::vector<Capability>& capabilities) {
   return join(names, ", ");
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

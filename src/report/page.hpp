@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 enum class Style { plain, bold, dim, good, caution, bad };
 Style style_of(Verdict verdict);
@@ -60,4 +60,4 @@ void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most = 6,
 // "sm_75, sm_80"
 std::string list_capabilities(const std::vector<Capability>& capabilities);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "platform/process.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 using Secrets = std::vector<std::pair<std::string, const char*>>;
@@ -14,13 +15,13 @@ Secrets private_words() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   const passwd* account = getpwuid(getuid());
-  const std::string home = environment_variable("HOME").value_or("");
+  const std::string home = platform::environment_variable("HOME").value_or("");
   return {{home, "~"},
           {host.data(), "<host>"},
           {std::string(split(host.data(), '.')[0]), "<host>"},
           {account == nullptr ? "" : account->pw_name, "<user>"},
-          {environment_variable("USER").value_or(""), "<user>"},
-          {environment_variable("LOGNAME").value_or(""), "<user>"}};
+          {platform::environment_variable("USER").value_or(""), "<user>"},
+          {platform::environment_variable("LOGNAME").value_or(""), "<user>"}};
 }
 
 bool is_inside_a_word(const std::string& text, size_t at) {
@@ -67,4 +68,4 @@ void scrub_all(Json& json, const Secrets& secrets) {
 
 void remove_private_text(Json& json) { scrub_all(json, private_words()); }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -2,9 +2,9 @@
 
 #include "report/json.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 // Takes the home folder, the user's and the host's names, and GPU UUIDs out of every string.
 void remove_private_text(Json& json);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

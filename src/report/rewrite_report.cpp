@@ -4,13 +4,13 @@
 #include "base/text.hpp"
 #include "report/json.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 constexpr const char* kLicenceReminder =
     "A binary's licence may forbid passing on a changed copy, as NVIDIA's does.";
 
-void write_rewrite_headline(Page& page, const RewriteResult& result) {
+void write_rewrite_headline(Page& page, const rewrite::RewriteResult& result) {
   std::vector<std::string> gpus;
   for (const Target& target : result.targets) gpus.push_back(target.gpu.label());
   const std::string where =
@@ -36,13 +36,13 @@ void write_rewrite_headline(Page& page, const RewriteResult& result) {
 
 }  // namespace
 
-void write_rewrite(Page& page, const RewriteResult& result) {
+void write_rewrite(Page& page, const rewrite::RewriteResult& result) {
   constexpr size_t kShown = 12;
   write_rewrite_headline(page, result);
   std::vector<std::vector<Span>> rows{
       heading({"before", "after", "images added", "removed", "repacked", "file"})};
   for (size_t i = 0; result.done() && i < std::min(result.files.size(), kShown); ++i) {
-    const RewrittenFile& file = result.files[i];
+    const rewrite::RewrittenFile& file = result.files[i];
     rows.push_back({human_bytes(file.old_size), human_bytes(file.new_size),
                     with_commas(file.images_added), with_commas(file.images_removed),
                     with_commas(file.images_recompressed), file.path});
@@ -69,7 +69,7 @@ void write_rewrite(Page& page, const RewriteResult& result) {
   if (!result.output.empty()) page.line(kLicenceReminder);
 }
 
-std::string rewrite_json(const RewriteResult& result) {
+std::string rewrite_json(const rewrite::RewriteResult& result) {
   Json report = new_report();
   report.update(Json{{"done", result.done()},
                      {"input", result.input},
@@ -81,7 +81,7 @@ std::string rewrite_json(const RewriteResult& result) {
                      {"findings", json_of(result.findings)},
                      {"reminder", kLicenceReminder},
                      {"files", Json::array()}});
-  for (const RewrittenFile& file : result.files) {
+  for (const rewrite::RewrittenFile& file : result.files) {
     report["files"].push_back({{"path", file.path},
                                {"old_size", file.old_size},
                                {"new_size", file.new_size},
@@ -92,4 +92,4 @@ std::string rewrite_json(const RewriteResult& result) {
   return json_text(report);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

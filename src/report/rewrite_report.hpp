@@ -3,9 +3,9 @@
 #include "report/page.hpp"
 #include "rewrite/rewrite.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
-void write_rewrite(Page& page, const RewriteResult& result);
-std::string rewrite_json(const RewriteResult& result);
+void write_rewrite(Page& page, const rewrite::RewriteResult& result);
+std::string rewrite_json(const rewrite::RewriteResult& result);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -5,8 +5,9 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
 constexpr size_t kPackagesShown = 15;
@@ -21,7 +22,7 @@ std::string package_remark(const PackageResult& package) {
   if (package.verdict > Verdict::native) {
     parts.push_back(format("{}{}: {}", base_name(worst.file->path),
                            alike > 1 ? format(" and {} more", alike - 1) : "",
-                           worst.reason.summary()));
+                           rules::summary_of(worst.reason)));
   }
   size_t unloaded = 0;
   for (const FileResult* file : package.files) unloaded += file->counts.for_other_gpus;
@@ -93,4 +94,4 @@ void write_summary(Page& page, const TargetResult& result) {
   page.table(rows, "llr");
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

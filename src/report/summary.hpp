@@ -2,7 +2,7 @@
 
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
 // The files of one package that have to do with CUDA, or that have a finding.
 struct PackageResult {
@@ -25,4 +25,4 @@ std::vector<PackageRow> package_matrix(const CheckResult& check);
 // Says what is affected and what is not, then gives a row to each package.
 void write_summary(Page& page, const TargetResult& result);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

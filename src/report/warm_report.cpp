@@ -2,16 +2,17 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "compat/jit_cost.hpp"
 #include "report/json.hpp"
+#include "rules/jit_cost.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 namespace {
 
-void write_warm_headline(Page& page, const WarmResult& result) {
+void write_warm_headline(Page& page, const machine::WarmResult& result) {
   uint64_t all = 0;
   uint64_t cold = 0;
-  for (const WarmModule& module : result.modules) {
+  for (const machine::WarmModule& module : result.modules) {
     all += module.ptx_bytes;
     cold += module.cached ? 0 : module.ptx_bytes;
   }
@@ -27,7 +28,7 @@ void write_warm_headline(Page& page, const WarmResult& result) {
         {{"cold", Style::caution},
          format(": the JIT cache holds {} of {}; the other {} of PTX would take a program about {}",
                 result.cached_count(), modules, human_bytes(cold),
-                rough_duration(jit_seconds(cold)))});
+                rough_duration(rules::jit_seconds(cold)))});
   }
   if (result.workers > 0)
     page.line(format("  took {:.1f} s with {}", result.seconds, counted(result.workers, "worker")));
@@ -37,17 +38,17 @@ void write_warm_headline(Page& page, const WarmResult& result) {
 
 }  // namespace
 
-void write_warming(Page& page, const WarmResult& result) {
+void write_warming(Page& page, const machine::WarmResult& result) {
   write_warm_headline(page, result);
   size_t dropped = 0;
-  for (const WarmModule& module : result.modules) {
-    const LoadOutcome& outcome = module.outcome;
+  for (const machine::WarmModule& module : result.modules) {
+    const machine::LoadOutcome& outcome = module.outcome;
     if (outcome.error == 0 && !module.cached && result.workers > 0) ++dropped;
     if (outcome.error == 0) continue;
     page.gap();
     page.line({{"failed", Style::bad},
                format(": the module at {:#x} of {} on {}{}", module.offset, module.path, module.gpu,
-                      outcome.error > 0 ? ": " + describe_cuda_error(outcome.error) : "")});
+                      outcome.error > 0 ? ": " + rules::describe_cuda_error(outcome.error) : "")});
     for (const std::string_view line : split_any(outcome.message, "\n"))
       page.line(format("    {}", line));
   }
@@ -72,7 +73,7 @@ void write_warming(Page& page, const WarmResult& result) {
        ": some of it cannot load here or be read, which no cache mends; cuvet check says why"});
 }
 
-std::string warming_json(const WarmResult& result) {
+std::string warming_json(const machine::WarmResult& result) {
   Json report = new_report();
   report.update(Json{{"verdict", name_of(result.verdict)},
                      {"total", result.modules.size()},
@@ -85,7 +86,7 @@ std::string warming_json(const WarmResult& result) {
                        {"limit", result.cache.limit_bytes}}},
                      {"findings", json_of(result.findings)},
                      {"modules", Json::array()}});
-  for (const WarmModule& module : result.modules) {
+  for (const machine::WarmModule& module : result.modules) {
     report["modules"].push_back({{"path", module.path},
                                  {"offset", module.offset},
                                  {"gpu", module.gpu},
@@ -99,4 +100,4 @@ std::string warming_json(const WarmResult& result) {
   return json_text(report);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "jit/warm.hpp"
+#include "machine/warm.hpp"
 #include "report/page.hpp"
 
-namespace cuvet {
+namespace cuvet::report {
 
-void write_warming(Page& page, const WarmResult& result);
-std::string warming_json(const WarmResult& result);
+void write_warming(Page& page, const machine::WarmResult& result);
+std::string warming_json(const machine::WarmResult& result);
 
-}  // namespace cuvet
+}  // namespace cuvet::report

@@ -9,11 +9,11 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "extract/host_modules.hpp"
 #include "rewrite/elf_edit.hpp"
 #include "rewrite/rewrite.hpp"
-#include "scan/host_modules.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 namespace {
 
 struct Span64 {
@@ -29,11 +29,11 @@ bool is_loaded(const Elf64_Shdr& section) {
 
 class LinkedRewriter {
  public:
-  LinkedRewriter(const Elf& elf, const std::vector<SectionChange>& changes)
+  LinkedRewriter(const object::Elf& elf, const std::vector<SectionChange>& changes)
       : elf_(elf), changes_(changes), edit_(elf), segments_(elf.segments()) {
     page_ = elf.header().e_machine == EM_X86_64 ? 4 * kKiB : 64 * kKiB;
     uint64_t known_end = elf.header().e_shoff + elf.sections().size() * sizeof(Elf64_Shdr);
-    for (const ElfSection& section : elf.sections()) {
+    for (const object::ElfSection& section : elf.sections()) {
       if (is_loaded(section)) page_ = std::max(page_, std::min(section.sh_addralign, 4 * kMiB));
       if (section.has_bytes()) known_end = std::max(known_end, section.sh_offset + section.sh_size);
     }
@@ -62,7 +62,7 @@ class LinkedRewriter {
   }
 
   void vacate(const SectionChange& change) {
-    const ElfSection& old = elf_.sections()[change.index];
+    const object::ElfSection& old = elf_.sections()[change.index];
     if (grows(change) && change.has_pinned)
       throw CannotRewrite(
           "it has a module that host code may find by its address, so the others cannot grow");
@@ -92,12 +92,12 @@ class LinkedRewriter {
   void plan_room_for_headers() {
     const uint64_t start = elf_.header().e_phoff;
     const auto table_end = [&](size_t count) { return start + count * sizeof(Elf64_Phdr); };
-    std::vector<const ElfSection*> after;
-    for (const ElfSection& section : elf_.sections()) {
+    std::vector<const object::ElfSection*> after;
+    for (const object::ElfSection& section : elf_.sections()) {
       if (section.has_bytes() && section.sh_size > 0 && section.sh_offset >= start)
         after.push_back(&section);
     }
-    std::ranges::sort(after, {}, &ElfSection::sh_offset);
+    std::ranges::sort(after, {}, &object::ElfSection::sh_offset);
     const bool any_grows =
         std::ranges::any_of(changes_, [&](const SectionChange& change) { return grows(change); });
     if (after.empty() || (segments_.size() <= elf_.segments().size() && !any_grows)) return;
@@ -106,7 +106,7 @@ class LinkedRewriter {
     if (table_end(segments_.size() + kSpare / 2) <= after[0]->sh_offset) return;
     uint64_t needed = table_end(segments_.size() + 1);
     displaced_ = {after[0]->sh_offset, after[0]->sh_offset};
-    for (const ElfSection* section : after) {
+    for (const object::ElfSection* section : after) {
       const bool movable = is_loaded(*section) && section->sh_type != SHT_DYNAMIC &&
                            (section->sh_flags & SHF_WRITE) == 0 &&
                            (section->sh_type != SHT_PROGBITS || section->name == ".interp");
@@ -144,7 +144,7 @@ class LinkedRewriter {
 
   uint64_t new_address(uint64_t address) const {
     for (const SectionChange& change : changes_) {
-      const ElfSection& old = elf_.sections()[change.index];
+      const object::ElfSection& old = elf_.sections()[change.index];
       if (address - old.sh_addr < old.sh_size)
         return edit_.sections[change.index].sh_addr + change.moved(address - old.sh_addr, old);
     }
@@ -155,13 +155,14 @@ class LinkedRewriter {
     const auto move_in_place = [&](uint64_t offset) {
       edit_.put(offset, new_address(elf_.bytes().u64(offset)));
     };
-    for (const uint64_t wrapper : find_wrappers(read_elf_host(elf_.bytes())))
-      move_in_place(wrapper + offsetof(Wrapper, container));
-    edit_.edit_records<Elf64_Rela>(SHT_RELA, [&](Elf64_Rela& relocation, const ElfSection&) {
-      if (ELF64_R_TYPE(relocation.r_info) != relative_relocation(elf_)) return;
-      relocation.r_addend =
-          static_cast<int64_t>(new_address(static_cast<uint64_t>(relocation.r_addend)));
-    });
+    for (const uint64_t wrapper : extract::find_wrappers(object::read_elf_host(elf_.bytes())))
+      move_in_place(wrapper + offsetof(extract::Wrapper, container));
+    edit_.edit_records<Elf64_Rela>(
+        SHT_RELA, [&](Elf64_Rela& relocation, const object::ElfSection&) {
+          if (ELF64_R_TYPE(relocation.r_info) != object::relative_relocation(elf_)) return;
+          relocation.r_addend =
+              static_cast<int64_t>(new_address(static_cast<uint64_t>(relocation.r_addend)));
+        });
   }
 
   void displace() {
@@ -171,14 +172,14 @@ class LinkedRewriter {
     const auto shift = [&](uint64_t& address) {
       if (address - displaced_address_ < size) address += tail_address_ + at - displaced_address_;
     };
-    edit_.edit_records<Elf64_Dyn>(SHT_DYNAMIC, [&](Elf64_Dyn& entry, const ElfSection&) {
+    edit_.edit_records<Elf64_Dyn>(SHT_DYNAMIC, [&](Elf64_Dyn& entry, const object::ElfSection&) {
       constexpr std::array<int64_t, 10> kTables{DT_HASH,   DT_GNU_HASH, DT_SYMTAB, DT_STRTAB,
                                                 DT_VERSYM, DT_VERNEED,  DT_VERDEF, DT_RELA,
                                                 DT_JMPREL, 36 /* DT_RELR */};
       if (std::ranges::count(kTables, entry.d_tag) > 0) shift(entry.d_un.d_ptr);
     });
     for (const uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
-      edit_.edit_records<Elf64_Sym>(type, [&](Elf64_Sym& symbol, const ElfSection&) {
+      edit_.edit_records<Elf64_Sym>(type, [&](Elf64_Sym& symbol, const object::ElfSection&) {
         if (symbol.st_shndx < elf_.sections().size() &&
             displaced_.holds(elf_.sections()[symbol.st_shndx].sh_offset))
           shift(symbol.st_value);
@@ -248,7 +249,7 @@ class LinkedRewriter {
     return std::move(edit_.bytes);
   }
 
-  const Elf& elf_;
+  const object::Elf& elf_;
   const std::vector<SectionChange>& changes_;
   ElfEdit edit_;
   std::vector<Elf64_Phdr> segments_;
@@ -262,8 +263,8 @@ class LinkedRewriter {
 
 }  // namespace
 
-std::string rewrite_linked(const Elf& elf, const std::vector<SectionChange>& changes) {
+std::string rewrite_linked(const object::Elf& elf, const std::vector<SectionChange>& changes) {
   return LinkedRewriter(elf, changes).run();
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

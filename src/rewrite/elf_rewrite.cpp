@@ -5,14 +5,14 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "extract/host_modules.hpp"
 #include "rewrite/elf_edit.hpp"
 #include "rewrite/rewrite.hpp"
-#include "scan/host_modules.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 namespace {
 
-SectionChange pack_section(const Elf& elf, size_t index,
+SectionChange pack_section(const object::Elf& elf, size_t index,
                            const std::vector<PlacedContainer>& containers) {
   const Bytes old = elf.contents(elf.sections()[index]);
   const auto inside = [&](const PlacedContainer& c) {
@@ -41,23 +41,23 @@ SectionChange pack_section(const Elf& elf, size_t index,
 
 }  // namespace
 
-uint64_t SectionChange::moved(uint64_t offset, const ElfSection& old) const {
+uint64_t SectionChange::moved(uint64_t offset, const object::ElfSection& old) const {
   if (const auto found = moves.find(offset); found != moves.end()) return found->second.first;
   if (offset == 0 || offset == old.sh_size) return offset == 0 ? 0 : content.size();
   throw CannotRewrite(format("something points into the middle of a fat binary, at offset {:#x}",
                              old.sh_offset + offset));
 }
 
-ElfEdit::ElfEdit(const Elf& original)
+ElfEdit::ElfEdit(const object::Elf& original)
     : elf(original),
       bytes(original.bytes().text()),
       sections(original.sections().begin(), original.sections().end()) {}
 
 void ElfEdit::move_symbols(const SectionChange& change) {
-  const ElfSection& old = elf.sections()[change.index];
+  const object::ElfSection& old = elf.sections()[change.index];
   if (change.index >= SHN_LORESERVE) throw CannotRewrite("it has too many sections");
   for (const uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
-    edit_records<Elf64_Sym>(type, [&](Elf64_Sym& symbol, const ElfSection&) {
+    edit_records<Elf64_Sym>(type, [&](Elf64_Sym& symbol, const object::ElfSection&) {
       if (symbol.st_shndx != change.index) return;
       const uint64_t offset = symbol.st_value - old.sh_addr;
       symbol.st_value = sections[change.index].sh_addr + change.moved(offset, old);
@@ -68,11 +68,12 @@ void ElfEdit::move_symbols(const SectionChange& change) {
 }
 
 // Nothing in an object has an address yet, so its sections are simply laid out again.
-std::string rewrite_object(const Elf& elf, const std::vector<SectionChange>& changes) {
+std::string rewrite_object(const object::Elf& elf, const std::vector<SectionChange>& changes) {
   ElfEdit edit(elf);
   for (const SectionChange& change : changes) {
-    const ElfSection& old = elf.sections()[change.index];
-    edit.edit_records<Elf64_Rela>(SHT_RELA, [&](Elf64_Rela& relocation, const ElfSection& table) {
+    const object::ElfSection& old = elf.sections()[change.index];
+    edit.edit_records<Elf64_Rela>(SHT_RELA, [&](Elf64_Rela& relocation,
+                                                const object::ElfSection& table) {
       const auto symbol = elf.contents(elf.section(table.sh_link))
                               .read<Elf64_Sym>(ELF64_R_SYM(relocation.r_info) * sizeof(Elf64_Sym));
       if (symbol.st_shndx != change.index) return;
@@ -111,11 +112,12 @@ std::string rewrite_object(const Elf& elf, const std::vector<SectionChange>& cha
 }
 
 std::string rewrite_elf(Bytes file, const std::vector<PlacedContainer>& containers) {
-  const Elf elf(file);
+  const object::Elf elf(file);
   std::vector<SectionChange> changes;
   for (size_t i = 0; i < elf.sections().size(); ++i) {
-    const ElfSection& section = elf.sections()[i];
-    if (!is_module_section(section.name) && !is_link_input_section(section.name)) continue;
+    const object::ElfSection& section = elf.sections()[i];
+    if (!extract::is_module_section(section.name) && !extract::is_link_input_section(section.name))
+      continue;
     SectionChange change = pack_section(elf, i, containers);
     if (change.content != elf.contents(section).text()) changes.push_back(std::move(change));
   }
@@ -123,4 +125,4 @@ std::string rewrite_elf(Bytes file, const std::vector<PlacedContainer>& containe
                                        : rewrite_linked(elf, changes);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

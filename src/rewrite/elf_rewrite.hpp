@@ -6,7 +6,7 @@
 
 #include "base/bytes.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 
 struct PlacedContainer {
   uint64_t old_offset = 0;  // in the file
@@ -19,4 +19,4 @@ struct PlacedContainer {
 // in file order. Wrappers, relocations and symbols follow them. Throws CannotRewrite.
 std::string rewrite_elf(Bytes file, const std::vector<PlacedContainer>& containers);
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -9,10 +9,10 @@
 #include <filesystem>
 
 #include "base/error.hpp"
-#include "base/file.hpp"
-#include "base/parallel.hpp"
+#include "platform/file.hpp"
+#include "platform/parallel.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 namespace {
 
 namespace fs = std::filesystem;
@@ -37,12 +37,13 @@ fs::path destination_for(const fs::path& input, const std::string& output) {
 
 void write_checked(const fs::path& path, const std::string& shown, std::string_view data,
                    fs::perms mode, bool durable) {
-  const Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const platform::Descriptor file(
+      ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) throw_io("write", shown);
-  write_all(file.get(), data, shown);
+  platform::write_all(file.get(), data, shown);
   if (::fchmod(file.get(), static_cast<mode_t>(mode)) != 0 || (durable && ::fsync(file.get()) != 0))
     throw_io("write", shown);
-  if (MappedFile(file, shown).bytes().text() != data)
+  if (platform::MappedFile(file, shown).bytes().text() != data)
     throw IoError(format("{} does not read back as it was written", shown));
 }
 
@@ -92,7 +93,7 @@ class Copier {
  private:
   void copy_file(const fs::path& from, bool named,
                  const std::function<std::optional<fs::path>()>& place) {
-    const MappedFile mapped(from);
+    const platform::MappedFile mapped(from);
     const auto changed = rewrite_package(from, mapped.bytes(), named, rewrite_);
     const std::string_view data = changed ? *changed : mapped.bytes().text();
     old_size_ += mapped.bytes().size();
@@ -106,7 +107,7 @@ class Copier {
     const TreeCopy tree = list_tree(input_);
     for (size_t i = 0; to && i < tree.folders.size(); ++i)
       fs::create_directories(*to / tree.folders[i]);
-    parallel_for(tree.files.size(), [&](size_t i) {
+    platform::parallel_for(tree.files.size(), [&](size_t i) {
       copy_file(input_ / tree.files[i], false,
                 [&] { return to ? std::optional(*to / tree.files[i]) : std::nullopt; });
     });
@@ -131,9 +132,9 @@ class Copier {
 
 void rewrite_path(RewriteResult& result, const std::optional<std::string>& output,
                   const BinaryRewrite& rewrite) try {
-  if (!fs::is_directory(result.input)) open_regular(result.input);
+  if (!fs::is_directory(result.input)) platform::open_regular(result.input);
   const fs::path destination = output ? destination_for(result.input, *output) : "";
-  std::optional<TemporaryFolder> staging;
+  std::optional<platform::TemporaryFolder> staging;
   Copier(result, rewrite).run([&]() -> std::optional<fs::path> {
     if (!output) return std::nullopt;
     fs::create_directories(destination.parent_path());
@@ -148,4 +149,4 @@ void rewrite_path(RewriteResult& result, const std::optional<std::string>& outpu
   throw_io("use", error.path1().string(), error.code().value());
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -2,7 +2,7 @@
 
 #include "rewrite/package_rewrite.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 
 // Writes a rewritten copy of a file or folder, keeping modes and links. It is made under a
 // temporary name, read back, and only then renamed, so `output` never holds part of a result. With
@@ -10,4 +10,4 @@ namespace cuvet {
 void rewrite_path(RewriteResult& result, const std::optional<std::string>& output,
                   const BinaryRewrite& rewrite);
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -5,16 +5,16 @@
 
 #include <algorithm>
 
-#include "archive/ar.hpp"
-#include "archive/zip.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "scan/binary.hpp"
-#include "scan/contents.hpp"
+#include "extract/binary.hpp"
+#include "formats/archive/ar.hpp"
+#include "formats/archive/zip.hpp"
+#include "platform/parallel.hpp"
+#include "source/contents.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 namespace {
 
 // As a wheel's RECORD has it: URL-safe base64 with no padding.
@@ -55,10 +55,11 @@ class PackageRewriter {
 
   std::optional<std::string> any(const std::string& path, Bytes bytes, bool named, int depth) {
     try {
-      if (is_binary(bytes)) return binary(path, bytes, named);
-      if (bytes.starts_with(kArMagic) && !bytes.matches(8, "debian-binary") && depth < 2)
+      if (extract::is_binary(bytes)) return binary(path, bytes, named);
+      if (bytes.starts_with(archive::kArMagic) && !bytes.matches(8, "debian-binary") && depth < 2)
         return static_library(path, bytes, depth);
-      if (is_zip(bytes) && depth == 0 && !path.ends_with(".conda")) return zip(path, bytes);
+      if (archive::is_zip(bytes) && depth == 0 && !path.ends_with(".conda"))
+        return zip(path, bytes);
     } catch (const MalformedInput& damage) {
       throw MalformedInput(std::string_view(damage.what()).starts_with(path)
                                ? damage.what()
@@ -77,7 +78,7 @@ class PackageRewriter {
 
  private:
   std::optional<std::string> binary(const std::string& path, Bytes bytes, bool named) {
-    FileInventory file = read_binary(path, bytes);
+    FileInventory file = extract::read_binary(path, bytes);
     if (file.problem) throw MalformedInput(file.problem->message);
     if (file.is_windows() && (named || !file.modules.empty())) {
       throw UsageError(format("{} is a Windows file, and those cannot be rewritten yet", path));
@@ -86,32 +87,33 @@ class PackageRewriter {
   }
 
   std::optional<std::string> static_library(const std::string& path, Bytes bytes, int depth) {
-    const std::vector<ArMember> members = read_ar(bytes);
+    const std::vector<archive::ArMember> members = archive::read_ar(bytes);
     std::vector<std::optional<std::string>> changed(members.size());
-    parallel_for(members.size(), [&](size_t i) {
-      if (members[i].kind == ArMember::Kind::file)
+    platform::parallel_for(members.size(), [&](size_t i) {
+      if (members[i].kind == archive::ArMember::Kind::file)
         changed[i] =
             any(path + "!" + members[i].name, members[i].bytes.rebased(), false, depth + 2);
     });
     if (std::ranges::none_of(changed, &std::optional<std::string>::has_value)) return std::nullopt;
-    return write_ar(members, changed);
+    return archive::write_ar(members, changed);
   }
 
   std::optional<std::string> zip(const std::string& path, Bytes bytes) {
-    std::vector<ZipEntry> entries = read_zip(bytes);
+    std::vector<archive::ZipEntry> entries = archive::read_zip(bytes);
     uint64_t expanded = 0;
-    for (const ZipEntry& entry : entries) expanded += std::min(entry.size, kMaxExpandedBytes);
+    for (const archive::ZipEntry& entry : entries)
+      expanded += std::min(entry.size, kMaxExpandedBytes);
     if (expanded > kExpandedAllowance + kExpandedRatio * bytes.size())
       throw LimitReached(path + " expands past the limit for a file of its size");
     std::vector<std::string> packed(entries.size());
     std::map<std::string, std::string, std::less<>> endings;
     std::mutex mutex;
-    parallel_for(entries.size(), [&](size_t i) {
-      ZipEntry& entry = entries[i];
+    platform::parallel_for(entries.size(), [&](size_t i) {
+      archive::ZipEntry& entry = entries[i];
       const std::string start =
-          entry.is_readable() && !entry.is_link() ? entry.start(kStartBytes) : "";
-      if (!is_binary(Bytes(start)) && !is_ar(Bytes(start))) return;
-      std::optional<Spool> spool;
+          entry.is_readable() && !entry.is_link() ? entry.start(source::kStartBytes) : "";
+      if (!extract::is_binary(Bytes(start)) && !archive::is_ar(Bytes(start))) return;
+      std::optional<archive::Spool> spool;
       const auto changed = any(path + "!" + entry.name, entry.expand(spool), false, 1);
       if (!changed) return;
       entry.replace(*changed, packed[i]);
@@ -121,13 +123,14 @@ class PackageRewriter {
     });
     if (endings.empty()) return std::nullopt;
     for (size_t i = 0; i < entries.size(); ++i) {
-      std::optional<Spool> spool;
+      std::optional<archive::Spool> spool;
       if (entries[i].name.ends_with(".dist-info/RECORD"))
         entries[i].replace(updated_record(entries[i].expand(spool).text(), endings), packed[i]);
     }
-    std::string out = write_zip(entries);
-    for (const ZipEntry& entry : read_zip(Bytes(out))) {  // expanding checks the checksum
-      if (std::optional<Spool> spool; endings.count(entry.name) > 0) entry.expand(spool);
+    std::string out = archive::write_zip(entries);
+    for (const archive::ZipEntry& entry :
+         archive::read_zip(Bytes(out))) {  // expanding checks the checksum
+      if (std::optional<archive::Spool> spool; endings.count(entry.name) > 0) entry.expand(spool);
     }
     return out;
   }
@@ -142,4 +145,4 @@ std::optional<std::string> rewrite_package(const std::string& path, Bytes bytes,
   return PackageRewriter(rewrite).any(path, bytes, named, 0);
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -2,7 +2,7 @@
 
 #include "rewrite/rewrite.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 
 // The new bytes of one ELF file or fat binary; nothing if it stays as it is. Called on any thread.
 using BinaryRewrite = std::function<std::optional<std::string>(FileInventory&, Bytes)>;
@@ -12,4 +12,4 @@ using BinaryRewrite = std::function<std::optional<std::string>(FileInventory&, B
 std::optional<std::string> rewrite_package(const std::string& path, Bytes bytes, bool named,
                                            const BinaryRewrite& rewrite);
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

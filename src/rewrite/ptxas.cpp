@@ -6,25 +6,26 @@
 #include <filesystem>
 
 #include "base/error.hpp"
-#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "fatbin/container.hpp"
-#include "fatbin/cubin.hpp"
-#include "fatbin/payload.hpp"
+#include "formats/fatbin/container.hpp"
+#include "formats/fatbin/cubin.hpp"
+#include "formats/fatbin/payload.hpp"
 #include "judge/repairable.hpp"
+#include "platform/file.hpp"
+#include "platform/process.hpp"
 #include "rewrite/rewrite.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 namespace {
 
 std::vector<std::string> packaged_ptxas() {
-  std::vector<std::string> prefixes{"/usr/local/cuda*",
-                                    environment_variable("HOME").value_or("/nowhere") + "/.local"};
+  std::vector<std::string> prefixes{
+      "/usr/local/cuda*", platform::environment_variable("HOME").value_or("/nowhere") + "/.local"};
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    if (const auto prefix = environment_variable(variable)) prefixes.push_back(*prefix);
+    if (const auto prefix = platform::environment_variable(variable)) prefixes.push_back(*prefix);
   }
-  for (const std::string& python : programs_on_path("python3"))
+  for (const std::string& python : platform::programs_on_path("python3"))
     prefixes.emplace_back(folder_of(folder_of(python)));
   std::vector<std::string> found;
   for (const std::string& prefix : prefixes) {
@@ -68,37 +69,40 @@ std::vector<std::string> safe_options(std::string_view text) {
   return options;
 }
 
-std::string cubin_entry(Bytes file, const Image& ptx, Arch arch, Bytes cubin) {
-  Image made;
-  read_cubin_header(cubin, made);
+std::string cubin_entry(Bytes file, const fatbin::Image& ptx, Arch arch, Bytes cubin) {
+  fatbin::Image made;
+  fatbin::read_cubin_header(cubin, made);
   const bool mercury = std::ranges::any_of(
-      Elf(cubin).sections(), [](const ElfSection& s) { return s.name.starts_with(".nv.merc"); });
-  const uint64_t inherited = file.u64(ptx.offset + offsetof(EntryHeader, flags)) &
-                             (EntryHeader::kHostMask | EntryHeader::kDebug);
-  const EntryHeader header{
-      .kind = EntryHeader::kCubin,
+      object::Elf(cubin).sections(),
+      [](const object::ElfSection& s) { return s.name.starts_with(".nv.merc"); });
+  const uint64_t inherited = file.u64(ptx.offset + offsetof(fatbin::EntryHeader, flags)) &
+                             (fatbin::EntryHeader::kHostMask | fatbin::EntryHeader::kDebug);
+  const fatbin::EntryHeader header{
+      .kind = fatbin::EntryHeader::kCubin,
       .format = 0x101,
       .version_minor = static_cast<uint16_t>(made.version.minor),
       .version_major = 1,
       .arch = static_cast<uint32_t>(arch.cc.number()),
-      .flags = inherited | EntryHeader::k64Bit | (mercury ? EntryHeader::kMercury : 0) |
-               (arch.variant == Variant::specific ? EntryHeader::kSpecific : 0)};
-  return write_entry(bytes_of(header), cubin.text(), Compression::lz4);
+      .flags = inherited | fatbin::EntryHeader::k64Bit |
+               (mercury ? fatbin::EntryHeader::kMercury : 0) |
+               (arch.variant == Variant::specific ? fatbin::EntryHeader::kSpecific : 0)};
+  return fatbin::write_entry(bytes_of(header), cubin.text(), fatbin::Compression::lz4);
 }
 
 }  // namespace
 
-const std::vector<ToolkitProgram>& PtxasFinder::all() {
+const std::vector<machine::ToolkitProgram>& PtxasFinder::all() {
   std::call_once(searched_, [this] {
-    std::vector<std::string> paths = named_ ? std::vector{*named_} : find_toolkit_programs("ptxas");
+    std::vector<std::string> paths =
+        named_ ? std::vector{*named_} : machine::find_toolkit_programs("ptxas");
     if (!named_) std::ranges::copy(packaged_ptxas(), std::back_inserter(paths));
     for (const std::string& path : paths) {
-      ToolkitProgram program = identify_program(std::filesystem::absolute(path));
+      machine::ToolkitProgram program = machine::identify_program(std::filesystem::absolute(path));
       if (program.version &&
-          std::ranges::count(programs_, program.version, &ToolkitProgram::version) == 0)
+          std::ranges::count(programs_, program.version, &machine::ToolkitProgram::version) == 0)
         programs_.push_back(std::move(program));
     }
-    std::ranges::stable_sort(programs_, {}, [](const ToolkitProgram& p) {
+    std::ranges::stable_sort(programs_, {}, [](const machine::ToolkitProgram& p) {
       return std::pair(p.version->major, -p.version->minor);
     });
   });
@@ -107,22 +111,23 @@ const std::vector<ToolkitProgram>& PtxasFinder::all() {
   return programs_;
 }
 
-const ToolkitProgram* PtxasFinder::find(const Image& ptx, const Target& target) {
-  const auto found = std::ranges::find_if(
-      all(), [&](const ToolkitProgram& p) { return ptxas_serves(p.version.value(), ptx, target); });
+const machine::ToolkitProgram* PtxasFinder::find(const fatbin::Image& ptx, const Target& target) {
+  const auto found = std::ranges::find_if(all(), [&](const machine::ToolkitProgram& p) {
+    return judge::ptxas_serves(p.version.value(), ptx, target);
+  });
   return found == all().end() ? nullptr : &*found;
 }
 
-Finding PtxasFinder::explain_lack(const Image& ptx, const Target& target) {
+Finding PtxasFinder::explain_lack(const fatbin::Image& ptx, const Target& target) {
   Finding finding{reason::kNoPtxas, Severity::error, Basis::documented,
                   format("no ptxas here both reads PTX ISA {} and writes {} cubins that {} loads",
                          ptx.version.str(), target.cc().sm(), target.driver.label())};
-  for (const ToolkitProgram& program : all())
+  for (const machine::ToolkitProgram& program : all())
     finding.evidence.push_back(format("found {}: {}", program.version.value().str(), program.path));
   // PyPI has ptxas from 11.8 on.
-  Version wanted = oldest_serving_toolkit(ptx, target).value_or(Version());
+  Version wanted = judge::oldest_serving_toolkit(ptx, target).value_or(Version());
   if (const Version first_wheel{11, 8};
-      wanted < first_wheel && ptxas_serves(first_wheel, ptx, target))
+      wanted < first_wheel && judge::ptxas_serves(first_wheel, ptx, target))
     wanted = first_wheel;
   finding.remedies.push_back(
       {Effort::install, "Install one that does, then run this again:",
@@ -131,23 +136,25 @@ Finding PtxasFinder::explain_lack(const Image& ptx, const Target& target) {
   return finding;
 }
 
-std::string compile_entry(const ToolkitProgram& ptxas, Bytes file, const Image& ptx, Arch arch) {
-  const TemporaryFolder folder;
-  const Payload payload(file, ptx);
-  NewFile source(folder.path() + "/module.ptx");
+std::string compile_entry(const machine::ToolkitProgram& ptxas, Bytes file,
+                          const fatbin::Image& ptx, Arch arch) {
+  const platform::TemporaryFolder folder;
+  const fatbin::Payload payload(file, ptx);
+  platform::NewFile source(folder.path() + "/module.ptx");
   source.write(payload.bytes().text().substr(0, payload.bytes().text().find('\0')));
   source.commit();
-  std::vector<std::string> command = safe_options(entry_options(file, ptx));
+  std::vector<std::string> command = safe_options(fatbin::entry_options(file, ptx));
   command.insert(command.begin(),
                  {ptxas.path, "-arch=" + arch.sm(), "-m64", "module.ptx", "-o", "module.cubin"});
   // A cubin records these words, so the thread count is "all" rather than this machine's number.
   if (ptxas.version >= Version{12, 4} && ptx.expanded_bytes > 256 * kKiB)
     command.emplace_back("--split-compile=0");
-  const ChildResult run = run_program(command, std::nullopt, folder.path());
+  const platform::ChildResult run = platform::run_program(command, std::nullopt, folder.path());
   if (!run.ok())
     throw CannotRewrite(format("{} {} on {}: {}", ptxas.path, run.ending(), ptx.label(),
                                shortened(trim(run.output), 600)));
-  return cubin_entry(file, ptx, arch, MappedFile(folder.path() + "/module.cubin").bytes());
+  return cubin_entry(file, ptx, arch,
+                     platform::MappedFile(folder.path() + "/module.cubin").bytes());
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

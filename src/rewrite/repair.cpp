@@ -5,20 +5,21 @@
 #include <set>
 
 #include "base/format.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "judge/check.hpp"
 #include "judge/modules.hpp"
 #include "judge/repairable.hpp"
+#include "platform/parallel.hpp"
 #include "rewrite/output.hpp"
 #include "rewrite/ptxas.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 namespace {
 
 struct CompileJob {
   size_t module = 0;
-  const Image* ptx = nullptr;
+  const fatbin::Image* ptx = nullptr;
   const Target* target = nullptr;
   std::string entry{};
 };
@@ -29,14 +30,15 @@ std::vector<CompileJob> compile_jobs(const FileInventory& file,
                                      const std::vector<Target>& targets) {
   std::vector<CompileJob> jobs;
   for (size_t i = 0; i < file.modules.size(); ++i) {
-    const Module& module = file.modules[i];
+    const fatbin::Module& module = file.modules[i];
     std::set<Capability> served;
     for (const Target& target : targets) {
-      const std::vector<size_t> order = fitting_images(module, target);
-      if (order.empty() || module.role != Role::registered || !served.insert(target.cc()).second)
+      const std::vector<size_t> order = rules::fitting_images(module, target);
+      if (order.empty() || module.role != fatbin::Role::registered ||
+          !served.insert(target.cc()).second)
         continue;
-      const Image& image = module.images[order[0]];
-      if (image.kind == ImageKind::ptx && oldest_serving_toolkit(image, target) &&
+      const fatbin::Image& image = module.images[order[0]];
+      if (image.kind == fatbin::ImageKind::ptx && judge::oldest_serving_toolkit(image, target) &&
           is_movable(file, i))
         jobs.push_back({i, &image, &target});
     }
@@ -68,7 +70,7 @@ class Repairer {
   // Everything that can be known to stand in the way is found before anything is compiled.
   void survey() {
     const CheckResult check =
-        run_check({result_.input}, {result_.targets}, {.on_progress = options_.on_progress});
+        judge::run_check({result_.input}, {result_.targets}, {.on_progress = options_.on_progress});
     for (const TargetResult& judged : check.results) {
       for (const FileResult& each : judged.files) {
         const FileInventory& file = *each.file;
@@ -76,7 +78,7 @@ class Repairer {
           throw UsageError(
               format("{} is a Windows file, and those cannot be rewritten yet", file.path));
         if (file.problem) throw MalformedInput(format("{}: {}", file.path, file.problem->message));
-        std::string obstacle = repair_obstacle(file, judged.target);
+        std::string obstacle = judge::repair_obstacle(file, judged.target);
         if (obstacle.empty() && !file.place.rewritable && each.verdict > Verdict::native)
           obstacle = "it is in a kind of package that cannot be rewritten; unpack it first";
         if (!obstacle.empty()) {
@@ -101,26 +103,26 @@ class Repairer {
   std::optional<std::string> repair_binary(const FileInventory& file, Bytes bytes) {
     if (exempt_.count(file.path) > 0) return std::nullopt;
     std::vector<CompileJob> jobs = compile_jobs(file, result_.targets);
-    parallel_for(jobs.size(), [&](size_t i) {
+    platform::parallel_for(jobs.size(), [&](size_t i) {
       CompileJob& job = jobs[i];
-      const ToolkitProgram* ptxas = finder_.find(*job.ptx, *job.target);
+      const machine::ToolkitProgram* ptxas = finder_.find(*job.ptx, *job.target);
       if (ptxas == nullptr) throw CannotRewrite("it changed while it was being read");
       if (options_.on_progress)
         options_.on_progress(
             format("compiled {} of {}", jobs_done_.load(), counted(job_count_, "module")));
-      job.entry = compile_entry(*ptxas, bytes, *job.ptx, repair_arch(*job.ptx, *job.target));
+      job.entry = compile_entry(*ptxas, bytes, *job.ptx, judge::repair_arch(*job.ptx, *job.target));
       ++jobs_done_;
     });
     const bool unpack = std::ranges::any_of(
-        result_.targets, [](const Target& target) { return !reads_zstd(target.driver); });
+        result_.targets, [](const Target& target) { return !rules::reads_zstd(target.driver); });
     std::vector<std::vector<NewEntry>> entries(file.modules.size());
-    parallel_for(entries.size(), [&](size_t m) {
-      const Module& module = file.modules[m];
+    platform::parallel_for(entries.size(), [&](size_t m) {
+      const fatbin::Module& module = file.modules[m];
       for (size_t i = 0; i < module.images.size(); ++i) {
-        const bool repack =
-            unpack && module.images[i].compression == Compression::zstd && is_movable(file, m);
-        entries[m].push_back(
-            kept_entry(bytes, module, i, repack ? std::optional(Compression::lz4) : std::nullopt));
+        const bool repack = unpack && module.images[i].compression == fatbin::Compression::zstd &&
+                            is_movable(file, m);
+        entries[m].push_back(kept_entry(
+            bytes, module, i, repack ? std::optional(fatbin::Compression::lz4) : std::nullopt));
       }
     });
     for (CompileJob& job : jobs)
@@ -133,7 +135,7 @@ class Repairer {
     }
     if (changes.empty()) return confirm(file), std::nullopt;
     RewrittenBinary made = rewrite_binary(file, bytes, changes);
-    gather_evidence(made.inventory, Bytes(made.bytes), result_.targets, false);
+    judge::gather_evidence(made.inventory, Bytes(made.bytes), result_.targets, false);
     confirm(made.inventory);
     log_.add(file, made);
     return std::move(made.bytes);
@@ -142,12 +144,12 @@ class Repairer {
   // Only code that the host finds by itself may be left to the JIT.
   void confirm(const FileInventory& file) {
     for (const Target& target : result_.targets) {
-      const ModulesOutcome outcome = judge_modules(file, target, false);
+      const judge::ModulesOutcome outcome = judge::judge_modules(file, target, false);
       if (outcome.deciding.empty() || outcome.verdict == Verdict::native ||
-          file.kind == HostKind::object)
+          file.kind == object::HostKind::object)
         continue;
       if (outcome.verdict != Verdict::jit ||
-          file.first_of(file.sets[outcome.deciding[0].index]).role != Role::on_demand) {
+          file.first_of(file.sets[outcome.deciding[0].index]).role != fatbin::Role::on_demand) {
         throw CannotRewrite(format("its verdict on {} would still be {}", target.gpu.label(),
                                    name_of(outcome.verdict)));
       }
@@ -175,4 +177,4 @@ RewriteResult repair(const std::string& input, const std::string& output,
   return result;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -2,7 +2,7 @@
 
 #include "rewrite/rewrite.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 
 struct RepairOptions {
   std::optional<std::string> ptxas;
@@ -14,4 +14,4 @@ struct RepairOptions {
 RewriteResult repair(const std::string& input, const std::string& output,
                      const std::vector<Target>& targets, const RepairOptions& options);
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -4,40 +4,46 @@
 #include <deque>
 
 #include "base/error.hpp"
-#include "fatbin/container.hpp"
-#include "fatbin/payload.hpp"
+#include "extract/binary.hpp"
+#include "extract/host_modules.hpp"
+#include "formats/fatbin/container.hpp"
+#include "formats/fatbin/payload.hpp"
 #include "judge/judge.hpp"
 #include "judge/modules.hpp"
 #include "rewrite/elf_rewrite.hpp"
-#include "scan/binary.hpp"
-#include "scan/host_modules.hpp"
+#include "rules/target.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 namespace {
 
-bool in_nvcc_section(const Module& module) {
-  return is_module_section(module.section) || is_link_input_section(module.section);
+bool in_nvcc_section(const fatbin::Module& module) {
+  return extract::is_module_section(module.section) ||
+         extract::is_link_input_section(module.section);
 }
 
 // The linker drops the wrapper of nvcc's kernel-free module, and nothing else knows of that one.
-bool is_pinned(const Module& module) { return module.role == Role::on_demand && module.counts(); }
+bool is_pinned(const fatbin::Module& module) {
+  return module.role == fatbin::Role::on_demand && module.counts();
+}
 
-std::string_view entry_bytes(Bytes file, const Image& image) {
+std::string_view entry_bytes(Bytes file, const fatbin::Image& image) {
   return file.slice(image.offset, image.total_bytes(), "an image").text();
 }
 
-std::string container_of(Bytes file, const Module& module, const std::vector<NewEntry>& entries) {
+std::string container_of(Bytes file, const fatbin::Module& module,
+                         const std::vector<NewEntry>& entries) {
   std::vector<std::string_view> parts;
   for (const NewEntry& entry : entries)
     parts.push_back(entry.bytes.empty() ? entry_bytes(file, module.images[entry.kept.value()])
                                         : entry.bytes);
-  return write_container(parts);
+  return fatbin::write_container(parts);
 }
 
-bool same_content(Bytes old_file, const Image& old_image, Bytes new_file, const Image& new_image) {
+bool same_content(Bytes old_file, const fatbin::Image& old_image, Bytes new_file,
+                  const fatbin::Image& new_image) {
   if (entry_bytes(old_file, old_image) == entry_bytes(new_file, new_image)) return true;
-  const Payload before(old_file, old_image);
-  const Payload after(new_file, new_image);
+  const fatbin::Payload before(old_file, old_image);
+  const fatbin::Payload after(new_file, new_image);
   const std::string_view text = after.bytes().text();  // which may have gained padding
   return old_image.target() == new_image.target() && text.starts_with(before.bytes().text()) &&
          text.find_first_not_of('\0', before.bytes().size()) == std::string_view::npos;
@@ -65,8 +71,8 @@ void verify(const FileInventory& file, Bytes bytes, const ModuleChanges& changes
   const std::vector<size_t> old_order = by_section(file);
   const std::vector<size_t> new_order = by_section(made);
   for (size_t n = 0; n < old_order.size(); ++n) {
-    const Module& before = file.modules[old_order[n]];
-    const Module& after = made.modules[new_order[n]];
+    const fatbin::Module& before = file.modules[old_order[n]];
+    const fatbin::Module& after = made.modules[new_order[n]];
     const auto change = changes.find(old_order[n]);
     require(after.role == before.role, "a module lost its wrapper");
     require(after.images.size() ==
@@ -83,18 +89,19 @@ void verify(const FileInventory& file, Bytes bytes, const ModuleChanges& changes
 
 }  // namespace
 
-NewEntry kept_entry(Bytes file, const Module& module, size_t index,
-                    std::optional<Compression> compression) {
-  const Image& image = module.images[index];
+NewEntry kept_entry(Bytes file, const fatbin::Module& module, size_t index,
+                    std::optional<fatbin::Compression> compression) {
+  const fatbin::Image& image = module.images[index];
   if (compression.value_or(image.compression) == image.compression || image.obfuscated ||
-      image.compression == Compression::unknown)
+      image.compression == fatbin::Compression::unknown)
     return {index, {}};
-  return {index, write_entry(file.slice(image.offset, image.header_bytes, "an entry").text(),
-                             Payload(file, image).bytes().text(), compression.value())};
+  return {index,
+          fatbin::write_entry(file.slice(image.offset, image.header_bytes, "an entry").text(),
+                              fatbin::Payload(file, image).bytes().text(), compression.value())};
 }
 
 bool is_movable(const FileInventory& file, size_t module) {
-  const Module& own = file.modules[module];
+  const fatbin::Module& own = file.modules[module];
   if (file.format == "fatbin") return true;
   for (size_t i = module; i < file.modules.size() && file.modules[i].section == own.section; ++i) {
     if (is_pinned(file.modules[i])) return false;
@@ -108,7 +115,7 @@ RewrittenBinary rewrite_binary(const FileInventory& file, Bytes bytes,
   std::deque<std::string> made;
   std::vector<PlacedContainer> containers;
   for (size_t i = 0; i < file.modules.size(); ++i) {
-    const Module& module = file.modules[i];
+    const fatbin::Module& module = file.modules[i];
     const auto change = changes.find(i);
     if (file.format != "fatbin" && !in_nvcc_section(module)) continue;
     containers.push_back({module.offset, module.size,
@@ -128,7 +135,7 @@ RewrittenBinary rewrite_binary(const FileInventory& file, Bytes bytes,
     result.bytes = rewrite_elf(bytes, containers);
   }
   result.summary.new_size = result.bytes.size();
-  result.inventory = read_binary(file.path, Bytes(result.bytes));
+  result.inventory = extract::read_binary(file.path, Bytes(result.bytes));
   verify(file, bytes, changes, result);
   return result;
 }
@@ -148,11 +155,11 @@ void RewriteLog::add(const FileInventory& before, const RewrittenBinary& after) 
   result_.files.push_back(after.summary);
   for (const Target& target : result_.targets) {
     result_.min_driver =
-        std::max(result_.min_driver, judge_file(after.inventory, target, {}).min_driver);
+        std::max(result_.min_driver, judge::judge_file(after.inventory, target, {}).min_driver);
   }
-  for (const Target& target : every_architecture(std::nullopt)) {
+  for (const Target& target : rules::every_architecture(std::nullopt)) {
     const auto works = [&](const FileInventory& file) {
-      const Verdict verdict = judge_modules(file, target, false).verdict;
+      const Verdict verdict = judge::judge_modules(file, target, false).verdict;
       return verdict == Verdict::native || verdict == Verdict::jit;
     };
     if (std::ranges::count(result_.lost, target.gpu.cc) == 0 && works(before) &&
@@ -171,4 +178,4 @@ void RewriteLog::finish() {
   });
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "cuvet/error.hpp"
-#include "judge/result.hpp"
+#include "model/result.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 
 // The file is sound, but what was asked cannot be done to it.
 class CannotRewrite : public Error {
@@ -24,8 +24,8 @@ struct NewEntry {
 // By module index. A module that is not listed stays as it is.
 using ModuleChanges = std::map<size_t, std::vector<NewEntry>>;
 
-NewEntry kept_entry(Bytes file, const Module& module, size_t index,
-                    std::optional<Compression> compression);
+NewEntry kept_entry(Bytes file, const fatbin::Module& module, size_t index,
+                    std::optional<fatbin::Compression> compression);
 
 // Whether a module's images can be changed: it is in nvcc's sections, and only wrappers point to
 // it.
@@ -81,4 +81,4 @@ class RewriteLog {
   std::mutex mutex_;
 };
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -4,41 +4,47 @@
 #include <set>
 
 #include "base/format.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "compat/fit.hpp"
 #include "judge/modules.hpp"
+#include "platform/parallel.hpp"
 #include "rewrite/output.hpp"
+#include "rules/fit.hpp"
+#include "rules/load.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 namespace {
 
 using Kept = std::set<size_t>;
 
-Kept images_to_keep(const FileInventory& file, const Module& module,
+Kept images_to_keep(const FileInventory& file, const fatbin::Module& module,
                     const std::vector<Target>& targets, bool keep_ptx) {
   Kept kept;
   for (const Target& target : targets) {
     // An unnamed driver could be any, and older ones choose differently on Tegra.
-    const Target oldest =
-        target.driver.assumed ? target.with(DriverInfo::of(first_branch_for(target.gpu))) : target;
+    const Target oldest = target.driver.assumed
+                              ? target.with(DriverInfo::of(rules::first_branch_for(target.gpu)))
+                              : target;
     for (const Target* each : {&target, &oldest}) {
-      if (const auto order = fitting_images(module, *each); !order.empty()) kept.insert(order[0]);
+      if (const auto order = rules::fitting_images(module, *each); !order.empty())
+        kept.insert(order[0]);
     }
   }
   std::optional<size_t> newest_ptx;
-  const bool opaque = std::ranges::count(module.images, ImageKind::unknown, &Image::kind) > 0;
+  const bool opaque =
+      std::ranges::count(module.images, fatbin::ImageKind::unknown, &fatbin::Image::kind) > 0;
   for (size_t i = 0; i < module.images.size(); ++i) {
-    const Image& image = module.images[i];
+    const fatbin::Image& image = module.images[i];
     const auto fits = [&](const Target& target) {
-      return ptx_fit(image.arch, target.cc()) == Fit::fits;
+      return rules::ptx_fit(image.arch, target.cc()) == rules::Fit::fits;
     };
-    const bool for_linking = file.kind == HostKind::object || file.kind == HostKind::none ||
-                             module.role == Role::link_input;
+    const bool for_linking = file.kind == object::HostKind::object ||
+                             file.kind == object::HostKind::none ||
+                             module.role == fatbin::Role::link_input;
     if (opaque ||
-        (image.kind == ImageKind::lto && for_linking && std::ranges::any_of(targets, fits)))
+        (image.kind == fatbin::ImageKind::lto && for_linking && std::ranges::any_of(targets, fits)))
       kept.insert(i);
-    const bool plain_ptx = image.kind == ImageKind::ptx && image.arch.variant == Variant::plain;
+    const bool plain_ptx =
+        image.kind == fatbin::ImageKind::ptx && image.arch.variant == Variant::plain;
     if (plain_ptx && (!newest_ptx || image.arch > module.images[*newest_ptx].arch)) newest_ptx = i;
   }
   if (keep_ptx && newest_ptx) kept.insert(*newest_ptx);
@@ -54,7 +60,7 @@ class Slimmer {
 
   std::optional<std::string> slim_binary(FileInventory& file, Bytes bytes) {
     if (options_.on_progress) options_.on_progress(file.path);
-    gather_evidence(file, bytes, targets_, false);
+    judge::gather_evidence(file, bytes, targets_, false);
     report_limits(file);
     // Cutting may take away the signs that a file picks its modules by architecture. If so, one
     // module of each kind is left whole.
@@ -62,10 +68,10 @@ class Slimmer {
       const ModuleChanges changes = plan(file, bytes, keep_witnesses);
       if (changes.empty()) return std::nullopt;
       RewrittenBinary made = rewrite_binary(file, bytes, changes);
-      gather_evidence(made.inventory, Bytes(made.bytes), targets_, false);
+      judge::gather_evidence(made.inventory, Bytes(made.bytes), targets_, false);
       if (std::ranges::any_of(targets_, [&](const Target& target) {
-            const Verdict before = judge_modules(file, target, false).verdict;
-            const Verdict after = judge_modules(made.inventory, target, false).verdict;
+            const Verdict before = judge::judge_modules(file, target, false).verdict;
+            const Verdict after = judge::judge_modules(made.inventory, target, false).verdict;
             return after > before || runs(after) != runs(before);
           })) {
         continue;
@@ -85,14 +91,14 @@ class Slimmer {
       ++count;
       size += file.modules[i].size;
     }
-    if (count > 0 && file.kind != HostKind::none) {
+    if (count > 0 && file.kind != object::HostKind::none) {
       log_.add({reason::kLeftAlone, Severity::note, Basis::inferred,
                 format("{}: {} ({}) left alone, since host code finds them by its own offsets",
                        file.path, counted(count, "module"), human_bytes(size))});
     }
     for (const Target& target : targets_) {
-      const Verdict verdict = judge_modules(file, target, false).verdict;
-      if (runs(verdict) || file.kind == HostKind::object) continue;
+      const Verdict verdict = judge::judge_modules(file, target, false).verdict;
+      if (runs(verdict) || file.kind == object::HostKind::object) continue;
       log_.add({reason::kNoImage, Severity::warning, Basis::documented,
                 format("{}: its verdict on {} is {}, before and after", file.path,
                        target.gpu.label(), name_of(verdict))});
@@ -102,8 +108,8 @@ class Slimmer {
   ModuleChanges plan(const FileInventory& file, Bytes bytes, bool keep_witnesses) const {
     std::set<size_t> blamed;
     for (const Target& target : targets_) {
-      for (const DecidingSet& set : judge_modules(file, target, false).deciding) {
-        if (!set.load.loads() && set.excuse == Excuse::none) blamed.insert(set.index);
+      for (const judge::DecidingSet& set : judge::judge_modules(file, target, false).deciding) {
+        if (!set.load.loads() && set.excuse == judge::Excuse::none) blamed.insert(set.index);
       }
     }
     std::vector<std::pair<size_t, Kept>> wanted;
@@ -118,7 +124,7 @@ class Slimmer {
     }
     ModuleChanges changes;
     for (const auto& [member, kept] : wanted) changes[member];
-    parallel_for(
+    platform::parallel_for(
         wanted.size(),
         [&](size_t i) {
           const auto& [member, kept] = wanted[i];
@@ -147,8 +153,8 @@ RewriteResult slim(const std::string& input, const std::optional<std::string>& o
   RewriteResult result{.command = "slim", .input = input, .targets = targets};
   Slimmer slimmer(result, options);
   try {
-    if (options.compression == Compression::zstd &&
-        !std::ranges::all_of(targets, reads_zstd, &Target::driver)) {
+    if (options.compression == fatbin::Compression::zstd &&
+        !std::ranges::all_of(targets, rules::reads_zstd, &Target::driver)) {
       throw CannotRewrite("zstd needs driver 550 or later");
     }
     rewrite_path(result, output, [&](FileInventory& file, Bytes bytes) {
@@ -161,4 +167,4 @@ RewriteResult slim(const std::string& input, const std::optional<std::string>& o
   return result;
 }
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

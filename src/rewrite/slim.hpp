@@ -2,11 +2,11 @@
 
 #include "rewrite/rewrite.hpp"
 
-namespace cuvet {
+namespace cuvet::rewrite {
 
 struct SlimOptions {
   bool keep_ptx = false;  // the newest plain PTX of each module, for later GPUs
-  std::optional<Compression> compression;
+  std::optional<fatbin::Compression> compression;
   std::function<void(const std::string&)> on_progress;
 };
 
@@ -14,4 +14,4 @@ struct SlimOptions {
 RewriteResult slim(const std::string& input, const std::optional<std::string>& output,
                    const std::vector<Target>& targets, const SlimOptions& options);
 
-}  // namespace cuvet
+}  // namespace cuvet::rewrite

@@ -1,8 +1,8 @@
 #include "cuvet/device.hpp"
 
 #include "base/error.hpp"
-#include "base/process.hpp"
-#include "compat/load.hpp"
+#include "platform/process.hpp"
+#include "rules/load.hpp"
 #include "runtime/state.hpp"
 
 namespace cuvet::runtime {
@@ -13,15 +13,15 @@ using Kind = DriverError::Kind;
 constexpr int kOldestDriver = 9000;
 
 // `visible` is set to the number of devices.
-DriverApi start_driver(int& visible) {
-  DriverApi api;
+driver::DriverApi start_driver(int& visible) {
+  driver::DriverApi api;
   try {
-    api = open_driver();
-  } catch (const DriverUnavailable& error) {
+    api = driver::open_driver();
+  } catch (const driver::DriverUnavailable& error) {
     throw DriverError(Kind::no_driver, 0,
                       format("no NVIDIA driver could be loaded: {}", error.what()));
   }
-  const CuResult result = api.init(0);
+  const driver::CuResult result = api.init(0);
   // Stubs from before CUDA 11.1 have no error code of their own.
   if (result == cuda_error::kStubLibrary || (result != 0 && api.version == 0)) {
     throw DriverError(
@@ -42,10 +42,11 @@ DriverApi start_driver(int& visible) {
   return api;
 }
 
-Architecture limits_of(const DeviceState& state) {
-  using namespace device_attribute;
+rules::Architecture limits_of(const DeviceState& state) {
+  using namespace driver::device_attribute;
   const auto triple = [&](int first) {
-    return Extent{state.attribute(first), state.attribute(first + 1), state.attribute(first + 2)};
+    return fatbin::Extent{state.attribute(first), state.attribute(first + 1),
+                          state.attribute(first + 2)};
   };
   return {.cc = state.target.gpu.cc,
           .grid = triple(kGridX),
@@ -59,16 +60,16 @@ Architecture limits_of(const DeviceState& state) {
 
 }  // namespace
 
-void throw_call_failed(CuResult result, const char* call) {
+void throw_call_failed(driver::CuResult result, const char* call) {
   throw DriverError(Kind::call_failed, result,
-                    format("{} gave {}", call, describe_cuda_error(result)));
+                    format("{} gave {}", call, rules::describe_cuda_error(result)));
 }
 
 DeviceState::DeviceState(int index) : ordinal(index) {
   int visible = 0;
   api = start_driver(visible);
   if (index < 0 || index >= visible) {
-    const auto filter = environment_variable("CUDA_VISIBLE_DEVICES");
+    const auto filter = platform::environment_variable("CUDA_VISIBLE_DEVICES");
     throw DriverError(Kind::no_device, cuda_error::kNoDevice,
                       format("there is no device {}: the driver sees {}{}", index, visible,
                              filter ? format(" with CUDA_VISIBLE_DEVICES='{}'", *filter) : ""));
@@ -76,11 +77,11 @@ DeviceState::DeviceState(int index) : ordinal(index) {
   check_call(api.device_get(&device, index), "cuDeviceGet");
   std::array<char, 256> name{};
   check_call(api.device_name(name.data(), name.size() - 1, device), "cuDeviceGetName");
-  const Capability cc{static_cast<int>(attribute(device_attribute::kCapabilityMajor)),
-                      static_cast<int>(attribute(device_attribute::kCapabilityMinor))};
+  const Capability cc{static_cast<int>(attribute(driver::device_attribute::kCapabilityMajor)),
+                      static_cast<int>(attribute(driver::device_attribute::kCapabilityMinor))};
   target = {{name.data(), cc},
-            DriverInfo::of_cuda(Version::from_cuda_number(api.version)),
-            JitSettings::from(current_environment()),
+            rules::driver_for_cuda(Version::from_cuda_number(api.version)),
+            JitSettings::from(platform::current_environment()),
             true};
   limits = limits_of(*this);
   check_call(api.primary_context_retain(&context, device), "cuDevicePrimaryCtxRetain");
@@ -106,14 +107,14 @@ const std::string& Device::name() const { return state_->target.gpu.name; }
 int Device::capability() const { return state_->target.gpu.cc.number(); }
 int Device::driver_version() const { return state_->api.version; }
 bool Device::unified_addressing() const {
-  return state_->attribute(device_attribute::kUnifiedAddressing) != 0;
+  return state_->attribute(driver::device_attribute::kUnifiedAddressing) != 0;
 }
 // Device pointers are as wide as the host's, with unified addressing or without.
 int Device::address_bits() const { return 8 * sizeof(void*); }
 void* Device::context() const { return state_->context; }
 
 DeviceLimits Device::limits() const {
-  const Architecture& own = state_->limits;
+  const rules::Architecture& own = state_->limits;
   size_t memory = 0;
   check_call(state_->api.device_memory(&memory, state_->device), "cuDeviceTotalMem");
   return {{own.grid[0], own.grid[1], own.grid[2]},
@@ -121,7 +122,7 @@ DeviceLimits Device::limits() const {
           own.threads_per_block,
           own.registers_per_block,
           own.optin_shared_bytes,
-          state_->attribute(device_attribute::kMultiprocessors),
+          state_->attribute(driver::device_attribute::kMultiprocessors),
           memory};
 }
 
@@ -129,7 +130,7 @@ CodeTarget Device::code_target() const {
   const Version isa = state_->target.driver.branch.max_isa;
   const Arch plain{state_->target.gpu.cc};
   const Arch specific{plain.cc, Variant::specific};
-  const auto needed = first_isa_for(specific);
+  const auto needed = rules::first_isa_for(specific);
   return {plain.sm(), (needed && *needed <= isa ? specific : plain).sm(), isa.str(),
           address_bits() == 64 ? "nvptx64-nvidia-cuda" : "nvptx-nvidia-cuda",
           format("+ptx{}{}", isa.major, isa.minor)};
@@ -149,7 +150,7 @@ Stream::Stream(const Device& device) : device_(device) {
   void* stream = nullptr;
   check_call(device.state()->api.stream_create(&stream, 0), "cuStreamCreate");
   handle_ = owned(device.state(), stream,
-                  [](const DriverApi& api, void* freed) { api.stream_destroy(freed); });
+                  [](const driver::DriverApi& api, void* freed) { api.stream_destroy(freed); });
 }
 
 void Stream::synchronize() const {
@@ -161,12 +162,12 @@ Memory::Memory(const Device& device, size_t count, size_t item_bytes) : device_(
   if (__builtin_mul_overflow(count, item_bytes, &bytes_))
     throw UsageError("a buffer's size overflows");
   if (bytes_ == 0) return;
-  const DriverApi& driver = device.state()->api;
+  const driver::DriverApi& driver = device.state()->api;
   const ContextScope scope(*device.state());
   void* memory = nullptr;
   check_call(driver.memory_allocate(&memory, bytes_), "cuMemAlloc");
   address_ = owned(device.state(), memory,
-                   [](const DriverApi& api, void* freed) { api.memory_free(freed); });
+                   [](const driver::DriverApi& api, void* freed) { api.memory_free(freed); });
   check_call(driver.memory_set(memory, 0, bytes_), "cuMemsetD8");
   check_call(driver.stream_synchronize(nullptr), "cuStreamSynchronize");
 }

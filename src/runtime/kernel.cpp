@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "compat/launch.hpp"
+#include "rules/launch.hpp"
 #include "runtime/state.hpp"
 
 namespace cuvet::runtime {
@@ -17,7 +17,7 @@ struct Function {
 
 struct KernelState {
   std::shared_ptr<const ModuleState> module;
-  cuvet::Kernel facts;
+  fatbin::Kernel facts;
   Function function;
   std::optional<std::vector<uint32_t>> parameter_sizes;
 
@@ -33,9 +33,9 @@ int function_attribute_of(const DeviceState& device, void* function, int id) {
   return value;
 }
 
-void resolve(Function& function, const DeviceState& device, void* module, cuvet::Kernel facts,
+void resolve(Function& function, const DeviceState& device, void* module, fatbin::Kernel facts,
              bool takes_piece) {
-  using namespace function_attribute;
+  using namespace driver::function_attribute;
   const ContextScope scope(device);
   void* handle = nullptr;
   check_call(device.api.module_get_function(&handle, module, facts.name.c_str()),
@@ -45,7 +45,7 @@ void resolve(Function& function, const DeviceState& device, void* module, cuvet:
   facts.shared_bytes = attribute(kStaticShared);
   facts.reserved_shared_bytes = 0;
   function.limits =
-      launch_limits(facts, Capability::from_number(attribute(kVirtualArch)), device.limits);
+      rules::launch_limits(facts, Capability::from_number(attribute(kVirtualArch)), device.limits);
   // The driver has the last word. It also knows of bounds that came from JIT options.
   const auto threads = static_cast<uint64_t>(attribute(kMaxThreads));
   if (threads < function.limits.threads.value)
@@ -68,13 +68,13 @@ std::optional<std::vector<uint32_t>> parameter_sizes_of(const KernelState& kerne
   return sizes;
 }
 
-cuvet::Kernel kernel_named(const ModuleState& module, const std::string& name) {
-  const auto exact = std::ranges::find(module.kernels, name, &cuvet::Kernel::name);
+fatbin::Kernel kernel_named(const ModuleState& module, const std::string& name) {
+  const auto exact = std::ranges::find(module.kernels, name, &fatbin::Kernel::name);
   if (exact != module.kernels.end()) return *exact;
   if (module.choice.target == "unknown") return {.name = name};
-  std::vector<const cuvet::Kernel*> matches;
+  std::vector<const fatbin::Kernel*> matches;
   std::vector<std::string> all;
-  for (const cuvet::Kernel& kernel : module.kernels) {
+  for (const fatbin::Kernel& kernel : module.kernels) {
     all.push_back(printable(demangle(kernel.name)));
     if (is_function_named(kernel.name, name)) matches.push_back(&kernel);
   }
@@ -117,7 +117,7 @@ void check_limits(const KernelState& kernel, const LaunchLimits& limits, const L
     return;
   }
   const std::vector<Violation> violations =
-      launch_violations(limits, grid, block, launch.shared_bytes);
+      rules::launch_violations(limits, grid, block, launch.shared_bytes);
   if (violations.empty()) return;
   const Violation& first = violations.front();
   const bool splittable = first.limit.starts_with("grid") && first.asked > 0;
@@ -128,7 +128,8 @@ void check_limits(const KernelState& kernel, const LaunchLimits& limits, const L
 void allow_shared(const DeviceState& device, const Function& function, uint32_t bytes) {
   if (bytes <= function.limits.dynamic_shared_by_default) return;
   std::call_once(function.opted_in, [&] {
-    device.api.function_set_attribute(function.handle, function_attribute::kMaxDynamicShared,
+    device.api.function_set_attribute(function.handle,
+                                      driver::function_attribute::kMaxDynamicShared,
                                       static_cast<int>(function.limits.dynamic_shared.value));
   });
 }
@@ -205,15 +206,18 @@ const LaunchLimits& Kernel::limits() const { return state_->function.limits; }
 void* Kernel::handle() const { return state_->function.handle; }
 
 int Kernel::virtual_architecture() const {
-  return function_attribute_of(*state_->module->device, handle(), function_attribute::kVirtualArch);
+  return function_attribute_of(*state_->module->device, handle(),
+                               driver::function_attribute::kVirtualArch);
 }
 
 int Kernel::real_architecture() const {
-  return function_attribute_of(*state_->module->device, handle(), function_attribute::kRealArch);
+  return function_attribute_of(*state_->module->device, handle(),
+                               driver::function_attribute::kRealArch);
 }
 
 int Kernel::registers() const {
-  return function_attribute_of(*state_->module->device, handle(), function_attribute::kRegisters);
+  return function_attribute_of(*state_->module->device, handle(),
+                               driver::function_attribute::kRegisters);
 }
 
 uint32_t Kernel::suggested_block_size(uint32_t shared_bytes) const {

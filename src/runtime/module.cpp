@@ -1,12 +1,12 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/file.hpp"
 #include "base/text.hpp"
-#include "compat/fit.hpp"
-#include "compat/load.hpp"
-#include "fatbin/container.hpp"
-#include "fatbin/payload.hpp"
+#include "formats/fatbin/container.hpp"
+#include "formats/fatbin/payload.hpp"
+#include "platform/file.hpp"
+#include "rules/fit.hpp"
+#include "rules/load.hpp"
 #include "runtime/state.hpp"
 
 namespace cuvet::runtime {
@@ -15,33 +15,34 @@ namespace {
 struct Source {
   std::string name;
   Bytes bytes;
-  cuvet::Module module{};
+  fatbin::Module module{};
 };
 
 struct Candidate {
   Source* source;
   size_t index;
 
-  Image& image() const { return source->module.images[index]; }
+  fatbin::Image& image() const { return source->module.images[index]; }
 };
 
 struct Attempted {
   std::shared_ptr<void> handle;
-  DriverLoad load;
+  driver::DriverLoad load;
 };
 
 Attempted load_bytes(const std::shared_ptr<const DeviceState>& device, const std::string& bytes) {
   const ContextScope scope(*device);
-  Attempted attempt{nullptr, load_with_log(device->api, bytes.c_str())};
+  Attempted attempt{nullptr, driver::load_with_log(device->api, bytes.c_str())};
   if (attempt.load.result == 0) {
-    attempt.handle = owned(device, attempt.load.module,
-                           [](const DriverApi& api, void* freed) { api.module_unload(freed); });
+    attempt.handle =
+        owned(device, attempt.load.module,
+              [](const driver::DriverApi& api, void* freed) { api.module_unload(freed); });
   }
   return attempt;
 }
 
 std::string entry_header_of(const Candidate& candidate) {
-  const Image& image = candidate.image();
+  const fatbin::Image& image = candidate.image();
   return std::string(
       candidate.source->bytes.slice(image.offset, image.header_bytes, "an entry").text());
 }
@@ -49,15 +50,17 @@ std::string entry_header_of(const Candidate& candidate) {
 // One image by itself, uncompressed, so that the driver has no choice to make. It stays in its fat
 // binary entry, which holds the options for the JIT.
 std::string alone(std::string_view entry_header, std::string_view payload) {
-  return entry_header.empty()
-             ? std::string(payload)
-             : write_container({write_entry(entry_header, payload, Compression::none)});
+  return entry_header.empty() ? std::string(payload)
+                              : fatbin::write_container({fatbin::write_entry(
+                                    entry_header, payload, fatbin::Compression::none)});
 }
 
 PtxSource ptx_of(const Candidate& candidate) {
-  return {std::string(
-              read_ptx(Payload(candidate.source->bytes, candidate.image()).bytes().text()).text),
-          entry_header_of(candidate)};
+  return {
+      std::string(fatbin::read_ptx(
+                      fatbin::Payload(candidate.source->bytes, candidate.image()).bytes().text())
+                      .text),
+      entry_header_of(candidate)};
 }
 
 // The images that should load, best first: cubins before PTX, then the highest target.
@@ -65,32 +68,33 @@ std::vector<Candidate> candidates_in(std::vector<Source>& sources, Target target
   target.jit.disable = false;  // the JIT cache may hold it all the same
   std::vector<Candidate> candidates;
   for (Source& source : sources) {
-    cuvet::Module unpacked = source.module;
-    for (Image& image : unpacked.images) {
-      if (is_readable(image)) image.compression = Compression::none;
+    fatbin::Module unpacked = source.module;
+    for (fatbin::Image& image : unpacked.images) {
+      if (fatbin::is_readable(image)) image.compression = fatbin::Compression::none;
     }
-    for (const size_t index : fitting_images(unpacked, target)) {
-      const bool hopeful = predict_image(unpacked, index, target).status != LoadStatus::fails;
-      if (hopeful && is_readable(source.module.images[index]))
+    for (const size_t index : rules::fitting_images(unpacked, target)) {
+      const bool hopeful =
+          rules::predict_image(unpacked, index, target).status != LoadStatus::fails;
+      if (hopeful && fatbin::is_readable(source.module.images[index]))
         candidates.push_back({&source, index});
     }
   }
   std::ranges::stable_sort(candidates, std::greater(), [](const Candidate& c) {
-    return std::pair(c.image().kind == ImageKind::cubin, c.image().arch);
+    return std::pair(c.image().kind == fatbin::ImageKind::cubin, c.image().arch);
   });
   return candidates;
 }
 
 [[noreturn]] void throw_load_error(const std::vector<Source>& sources, const Target& target,
-                                   const DriverLoad& failure,
+                                   const driver::DriverLoad& failure,
                                    const std::vector<std::string>& refusals) {
   std::vector<std::string> lines{format("nothing could be loaded on {}: {}", target.label(),
-                                        describe_cuda_error(failure.result))};
+                                        rules::describe_cuda_error(failure.result))};
   for (const Source& source : sources) {
-    const Load load = predict_load(source.module, target);
+    const Load load = rules::predict_load(source.module, target);
     lines.push_back(
         format("  in {}{}", source.name, load.loads() ? "" : format(" [{}]", load.reason.code)));
-    for (const std::string& line : attempt_lines(source.module, target, load))
+    for (const std::string& line : rules::attempt_lines(source.module, target, load))
       lines.push_back("    " + line);
   }
   lines.insert(lines.end(), refusals.begin(), refusals.end());
@@ -101,18 +105,18 @@ std::vector<Candidate> candidates_in(std::vector<Source>& sources, Target target
 }
 
 void adopt(ModuleState& state, const Candidate& candidate, Attempted attempt) {
-  Image& image = candidate.image();
-  read_details(candidate.source->bytes, image);
+  fatbin::Image& image = candidate.image();
+  fatbin::read_details(candidate.source->bytes, image);
   state.handle = std::move(attempt.handle);
   state.kernels = image.kernels;
   state.choice = {candidate.source->name, candidate.index, image.target(),
-                  image.kind == ImageKind::ptx, std::move(attempt.load.log)};
+                  image.kind == fatbin::ImageKind::ptx, std::move(attempt.load.log)};
 }
 
 // PTX for a lower architecture than the cubin's may have other code in it, but is the same program.
 std::optional<PtxSource> best_ptx(const std::vector<Candidate>& candidates, size_t from) {
   for (size_t i = from; i < candidates.size(); ++i) {
-    if (candidates[i].image().kind == ImageKind::ptx) return ptx_of(candidates[i]);
+    if (candidates[i].image().kind == fatbin::ImageKind::ptx) return ptx_of(candidates[i]);
   }
   return std::nullopt;
 }
@@ -122,7 +126,7 @@ std::shared_ptr<const ModuleState> load_best(const Device& device, std::vector<S
   if (sources.empty()) throw UsageError("there is no file to load");
   for (Source& source : sources) {
     try {
-      source.module = read_module(source.bytes);
+      source.module = fatbin::read_module(source.bytes);
     } catch (const MalformedInput& damage) {
       throw MalformedInput(format("{}: {}", source.name, damage.what()));
     }
@@ -131,15 +135,17 @@ std::shared_ptr<const ModuleState> load_best(const Device& device, std::vector<S
   state->device = device.state();
   const Target& target = state->device->target;
   std::vector<Candidate> candidates = candidates_in(sources, target);
-  const auto is_cubin = [](const Candidate& c) { return c.image().kind == ImageKind::cubin; };
+  const auto is_cubin = [](const Candidate& c) {
+    return c.image().kind == fatbin::ImageKind::cubin;
+  };
   state->loaded_wide = options.oversized_grids && !std::ranges::all_of(candidates, is_cubin);
   if (state->loaded_wide) std::erase_if(candidates, is_cubin);
 
-  std::optional<DriverLoad> failure;
+  std::optional<driver::DriverLoad> failure;
   std::vector<std::string> refusals;
   for (size_t i = 0; i < candidates.size(); ++i) {
     const Candidate& candidate = candidates[i];
-    const Payload payload(candidate.source->bytes, candidate.image());
+    const fatbin::Payload payload(candidate.source->bytes, candidate.image());
     WidePtx wide = state->loaded_wide ? widen_grids(payload.bytes().text()) : WidePtx();
     Attempted attempt = load_bytes(
         state->device,
@@ -187,7 +193,7 @@ const ModuleState::Wide& ModuleState::wide() const {
   Attempted attempt = load_bytes(device, alone(ptx->entry_header, rewritten.text));
   if (!attempt.handle) {
     throw LoadError(format("the PTX rewritten for oversized grids gave {}\n{}",
-                           describe_cuda_error(attempt.load.result), attempt.load.log),
+                           rules::describe_cuda_error(attempt.load.result), attempt.load.log),
                     attempt.load.result, attempt.load.log);
   }
   return wide_module.emplace(Wide{std::move(rewritten), std::move(attempt.handle)});
@@ -205,7 +211,7 @@ Module Module::from_file(const Device& device, const std::string& path,
 
 Module Module::from_files(const Device& device, const std::vector<std::string>& paths,
                           const LoadOptions& options) {
-  std::vector<MappedFile> files;
+  std::vector<platform::MappedFile> files;
   std::vector<Source> sources;
   sources.reserve(paths.size());
   for (const std::string& path : paths) sources.push_back({path, files.emplace_back(path).bytes()});
@@ -218,7 +224,7 @@ void* Module::handle() const { return state_->handle.get(); }
 std::vector<std::string> Module::kernel_names() const {
   std::vector<std::string> names;
   names.reserve(state_->kernels.size());
-  for (const cuvet::Kernel& kernel : state_->kernels) names.push_back(kernel.name);
+  for (const fatbin::Kernel& kernel : state_->kernels) names.push_back(kernel.name);
   return names;
 }
 

@@ -3,15 +3,15 @@
 
 #include <mutex>
 
-#include "compat/target.hpp"
 #include "cuvet/runtime.hpp"
 #include "driver/api.hpp"
+#include "rules/target.hpp"
 #include "runtime/wide_grid.hpp"
 
 namespace cuvet::runtime {
 
-[[noreturn]] void throw_call_failed(CuResult result, const char* call);
-inline void check_call(CuResult result, const char* call) {
+[[noreturn]] void throw_call_failed(driver::CuResult result, const char* call);
+inline void check_call(driver::CuResult result, const char* call) {
   if (result != 0) throw_call_failed(result, call);
 }
 
@@ -23,12 +23,12 @@ struct DeviceState {
   // 0 where the driver does not know it.
   uint32_t attribute(int id) const;
 
-  DriverApi api;
+  driver::DriverApi api;
   int ordinal;
   int device = 0;
   void* context = nullptr;
   Target target;
-  Architecture limits;  // as the driver gives them
+  rules::Architecture limits;  // as the driver gives them
 };
 
 // Makes the device's context current for one call. A thread that had none keeps it, as it would
@@ -49,7 +49,7 @@ class ContextScope {
   }
 
  private:
-  const DriverApi& api_;
+  const driver::DriverApi& api_;
   void* previous_ = nullptr;
 };
 
@@ -73,7 +73,7 @@ struct ModuleState {
   std::shared_ptr<const DeviceState> device;
   std::shared_ptr<void> handle;
   Choice choice;
-  std::vector<cuvet::Kernel> kernels;
+  std::vector<fatbin::Kernel> kernels;
   std::optional<PtxSource> ptx;  // the best that works, even if a cubin was loaded
   bool loaded_wide = false;      // `handle` is itself the rewritten module
 

@@ -6,8 +6,8 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "cuvet/runtime.hpp"
-#include "fatbin/ptx.hpp"
-#include "fatbin/ptx_lexer.hpp"
+#include "formats/fatbin/ptx.hpp"
+#include "formats/fatbin/ptx_lexer.hpp"
 
 namespace cuvet::runtime {
 namespace {
@@ -41,7 +41,7 @@ std::string_view obstacle_in(std::string_view token) {
 // The names of the module's .global and .const variables, but for the compiler's own constants.
 std::set<std::string_view> module_variables(std::string_view text) {
   std::set<std::string_view> names;
-  PtxLexer lexer(text);
+  fatbin::PtxLexer lexer(text);
   bool declaring = false;
   for (auto token = lexer.next(); !token.empty(); token = lexer.next()) {
     if (token == "{") lexer.enclosed('{', '}');
@@ -60,26 +60,26 @@ std::set<std::string_view> module_variables(std::string_view text) {
 class Widener {
  public:
   explicit Widener(std::string_view text)
-      : ptx_(read_ptx(text)), variables_(module_variables(ptx_.text)) {
+      : ptx_(fatbin::read_ptx(text)), variables_(module_variables(ptx_.text)) {
     if (ptx_.header.isa < Version{2, 0})
       throw LaunchError("PTX before ISA 2.0 has 16-bit block indices, and cannot be rewritten");
     if (contains(ptx_.text, "cuvet_piece"))
       throw LaunchError("the PTX already uses the name cuvet_piece");
-    for (const PtxFunction& function : ptx_.functions) facts_[function.name];
+    for (const fatbin::PtxFunction& function : ptx_.functions) facts_[function.name];
   }
 
   WidePtx run() {
-    for (const PtxFunction& function : ptx_.functions) {
+    for (const fatbin::PtxFunction& function : ptx_.functions) {
       if (function.body) read_body(function);
     }
-    const auto needs_shared = [&](const PtxFunction& f) {
+    const auto needs_shared = [&](const fatbin::PtxFunction& f) {
       return !f.is_kernel && facts_[f.name].reads_grid;
     };
     if (std::ranges::any_of(ptx_.functions, needs_shared)) {
       edits_.push_back({ptx_.text.substr(ptx_.header.end, 0),
                         "\n.shared .align 4 .b32 cuvet_piece_shared[6];\n"});
     }
-    for (const PtxFunction& function : ptx_.functions) {
+    for (const fatbin::PtxFunction& function : ptx_.functions) {
       if (function.is_kernel) add_parameter(function);
       if (function.body && function.is_kernel) open_kernel(function);
       if (function.body && needs_shared(function))
@@ -98,9 +98,9 @@ class Widener {
   }
 
  private:
-  void read_body(const PtxFunction& function) {
+  void read_body(const fatbin::PtxFunction& function) {
     BodyFacts& facts = facts_[function.name];
-    PtxLexer lexer(function.body.value());
+    fatbin::PtxLexer lexer(function.body.value());
     bool narrow = false;  // the instruction reads 16 bits
     for (auto token = lexer.next(); !token.empty(); token = lexer.next()) {
       if (token == ";") narrow = false;
@@ -123,7 +123,7 @@ class Widener {
     }
   }
 
-  bool calls_register(PtxLexer lexer) const {
+  bool calls_register(fatbin::PtxLexer lexer) const {
     std::string_view callee = lexer.next();
     if (callee == "(") {
       lexer.enclosed('(', ')');
@@ -140,7 +140,7 @@ class Widener {
     while (!pending.empty()) {
       const BodyFacts& facts = facts_[pending.back()];
       pending.pop_back();
-      for (const PtxFunction& function : ptx_.functions) {
+      for (const fatbin::PtxFunction& function : ptx_.functions) {
         const bool called = facts.calls_by_pointer || facts.functions.count(function.name) > 0;
         if (called && !function.is_kernel && reached.insert(function.name).second)
           pending.push_back(function.name);
@@ -149,25 +149,26 @@ class Widener {
     return reached;
   }
 
-  void add_parameter(const PtxFunction& kernel) {
+  void add_parameter(const fatbin::PtxFunction& kernel) {
     const std::string parameter =
         format(".param .align 4 .b8 cuvet_piece_parameter[{}]", sizeof(GridPiece));
     if (!kernel.parameters) {
       edits_.push_back({kernel.name.substr(kernel.name.size()), "(" + parameter + ")"});
       return;
     }
-    const bool first = PtxLexer(*kernel.parameters).next().empty();
+    const bool first = fatbin::PtxLexer(*kernel.parameters).next().empty();
     edits_.push_back({kernel.parameters->substr(kernel.parameters->size()),
                       (first ? "\n" : "\n, ") + parameter});
   }
 
-  void open_body(const PtxFunction& function, std::string_view load, const std::string& then) {
+  void open_body(const fatbin::PtxFunction& function, std::string_view load,
+                 const std::string& then) {
     std::string text = "\n.reg .b32 %cuvet_piece<7>;\n";
     for (size_t i = 0; i < kGridRegisters.size(); ++i) text += format(fmt::runtime(load), i, 4 * i);
     edits_.push_back({function.body.value().substr(0, 0), text + then});
   }
 
-  void open_kernel(const PtxFunction& kernel) {
+  void open_kernel(const fatbin::PtxFunction& kernel) {
     std::string_view obstacle =
         kernel.kernel().needs_cluster ? "it is launched in clusters" : facts_[kernel.name].obstacle;
     bool share = false;
@@ -194,7 +195,7 @@ class Widener {
     open_body(kernel, "ld.param.u32 %cuvet_piece{0}, [cuvet_piece_parameter+{1}];\n", then);
   }
 
-  Ptx ptx_;
+  fatbin::Ptx ptx_;
   std::set<std::string_view> variables_;
   std::map<std::string_view, BodyFacts> facts_;
   std::vector<Edit> edits_;

@@ -10,17 +10,17 @@
 #include <cstring>
 #include <map>
 
-#include "base/process.hpp"
 #include "base/text.hpp"
-#include "compat/gpu.hpp"
-#include "compat/tables.hpp"
+#include "platform/process.hpp"
+#include "rules/gpu.hpp"
+#include "rules/tables.hpp"
 
 namespace {
 
 using namespace cuvet;
 
 std::string setting(const char* name, const char* otherwise) {
-  return environment_variable(name).value_or(otherwise);
+  return platform::environment_variable(name).value_or(otherwise);
 }
 
 std::vector<Gpu> fake_gpus() {
@@ -70,7 +70,7 @@ int cuDeviceTotalMem_v2(size_t* bytes, int /*device*/) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
-  const Architecture& a = *find_architecture(fake_gpus().at(device).cc);
+  const rules::Architecture& a = *rules::find_architecture(fake_gpus().at(device).cc);
   const std::map<int, uint32_t> values{{1, a.threads_per_block},
                                        {2, a.block[0]},
                                        {3, a.block[1]},

@@ -9,20 +9,20 @@
 #include <mutex>
 #include <utility>
 
-#include "base/process.hpp"
-#include "compat/launch.hpp"
-#include "compat/load.hpp"
 #include "fake_driver.hpp"
-#include "fatbin/container.hpp"
-#include "fatbin/cubin.hpp"
-#include "fatbin/payload.hpp"
+#include "formats/fatbin/container.hpp"
+#include "formats/fatbin/cubin.hpp"
+#include "formats/fatbin/payload.hpp"
+#include "platform/process.hpp"
+#include "rules/launch.hpp"
+#include "rules/load.hpp"
 
 namespace {
 
 using namespace cuvet;
 
 struct FakeFunction {
-  Kernel kernel;
+  fatbin::Kernel kernel;
   Capability arch;
   uint64_t shared_allowed = 49152;
 };
@@ -37,32 +37,34 @@ constexpr int kInvalidContext = 201;
 // The driver is given no size, so it trusts the headers.
 Bytes bytes_at(const void* image) {
   const auto* start = static_cast<const char*>(image);
-  if (Bytes({start, 4}).starts_with(kContainerMagic))
+  if (Bytes({start, 4}).starts_with(fatbin::kContainerMagic))
     return Bytes({start, 16 + Bytes({start, 16}).u64(8)});
-  if (!Bytes({start, 4}).starts_with(kElfMagic)) return Bytes(start);
+  if (!Bytes({start, 4}).starts_with(object::kElfMagic)) return Bytes(start);
   const auto header = Bytes({start, 64}).read<Elf64_Ehdr>(0);
   return Bytes({start, std::max(header.e_shoff + 64UL * header.e_shnum,
                                 header.e_phoff + 56UL * header.e_phnum)});
 }
 
 // One file in CUDA_CACHE_PATH for each module, as long as they fit in CUDA_CACHE_MAXSIZE.
-int compile(Bytes module, const Image& image) {
-  const auto folder = environment_variable("CUDA_CACHE_PATH");
+int compile(Bytes module, const fatbin::Image& image) {
+  const auto folder = platform::environment_variable("CUDA_CACHE_PATH");
   const std::string entry = folder.value_or("/nowhere") + "/" +
                             std::to_string(std::hash<std::string_view>()(module.text()));
   if (std::filesystem::exists(entry)) return 0;
-  if (environment_variable("CUDA_DISABLE_PTX_JIT") == "1") return cuda_error::kJitDisabled;
+  if (platform::environment_variable("CUDA_DISABLE_PTX_JIT") == "1")
+    return cuda_error::kJitDisabled;
   const std::string name = image.kernels.empty() ? "" : image.kernels[0].name;
   if (name == "refused") return cuda_error::kInvalidPtx;
   if (name == "crash") std::raise(SIGKILL);
-  while (name == "hang" && environment_variable("FAKE_HANG") != "0") pause();
+  while (name == "hang" && platform::environment_variable("FAKE_HANG") != "0") pause();
   std::error_code error;
   uint64_t used = image.expanded_bytes;
   if (folder) std::filesystem::create_directories(*folder, error);
   for (const auto& file : std::filesystem::directory_iterator(folder.value_or("/nowhere"), error))
     used += file.file_size(error);
   if (folder &&
-      used <= std::stoull(environment_variable("CUDA_CACHE_MAXSIZE").value_or("1000000000"))) {
+      used <= std::stoull(
+                  platform::environment_variable("CUDA_CACHE_MAXSIZE").value_or("1000000000"))) {
     std::ofstream(entry) << std::string(image.expanded_bytes, 'x');
   }
   return 0;
@@ -114,19 +116,19 @@ int cuModuleLoadDataEx(void** handle, const void* data, unsigned count, const in
   int version = 0;
   cuDriverGetVersion(&version);
   const Bytes bytes = bytes_at(data);
-  Module module = read_module(bytes);
-  const Load load = predict_load(
-      module, {Gpu::of({9, 0}), DriverInfo::of_cuda(Version::from_cuda_number(version))});
+  fatbin::Module module = fatbin::read_module(bytes);
+  const Load load = rules::predict_load(
+      module, {Gpu::of({9, 0}), rules::driver_for_cuda(Version::from_cuda_number(version))});
   int error = load.error;
-  if (error == 0) read_details(bytes, module.images[load.image.value()]);
+  if (error == 0) fatbin::read_details(bytes, module.images[load.image.value()]);
   if (load.status == LoadStatus::jit) error = compile(bytes, module.images[load.image.value()]);
   for (unsigned i = 0; error != 0 && i < count; ++i) {
     if (options[i] == 5) std::memcpy(values[i], "ptxas fatal: fake", 18);
   }
   if (error != 0) return error;
-  const Image& image = module.images[load.image.value()];
+  const fatbin::Image& image = module.images[load.image.value()];
   auto* loaded = new FakeModule();
-  for (const Kernel& kernel : image.kernels)
+  for (const fatbin::Kernel& kernel : image.kernels)
     loaded->push_back({kernel, image.virtual_arch.value_or(image.arch.cc)});
   *handle = loaded;
   return ++live_handles, 0;
@@ -160,7 +162,7 @@ int cuLaunchKernel(const FakeFunction* function, unsigned x, unsigned y, unsigne
                    unsigned /*block_x*/, unsigned /*block_y*/, unsigned /*block_z*/,
                    unsigned shared, void* /*stream*/, void** arguments, void** /*extra*/) {
   if (current_context == nullptr) return kInvalidContext;
-  if (x > find_architecture(function->arch)->grid[0] || y > 65535 || z > 65535 ||
+  if (x > rules::find_architecture(function->arch)->grid[0] || y > 65535 || z > 65535 ||
       shared > function->shared_allowed)
     return 1;
   FakeLaunch launch{{x, y, z}, {}};

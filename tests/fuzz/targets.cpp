@@ -1,15 +1,16 @@
 #include "targets.hpp"
 
-#include "archive/ar.hpp"
-#include "archive/zip.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "compat/fit.hpp"
+#include "extract/binary.hpp"
+#include "formats/archive/ar.hpp"
+#include "formats/archive/zip.hpp"
 #include "judge/judge.hpp"
 #include "judge/modules.hpp"
 #include "report/inspect_json.hpp"
-#include "scan/binary.hpp"
-#include "scan/contents.hpp"
+#include "rules/fit.hpp"
+#include "rules/target.hpp"
+#include "source/contents.hpp"
 
 namespace cuvet {
 namespace {
@@ -23,13 +24,13 @@ void refusing_cleanly(std::string_view input) {
 }
 
 void read_and_judge(Bytes bytes) {
-  static const std::vector<Target> targets{{Gpu::of({9, 0}), parse_driver("535")}};
-  if (!is_binary(bytes)) return;
+  static const std::vector<Target> targets{{Gpu::of({9, 0}), rules::parse_driver("535")}};
+  if (!extract::is_binary(bytes)) return;
   Inventory inventory;
-  FileInventory& file = inventory.files.emplace_back(read_binary("input", bytes));
-  file.guarded([&] { gather_evidence(file, bytes, targets, false); });
-  judge(inventory, targets[0], {});
-  inspect_json(inventory, {.kernels = true});
+  FileInventory& file = inventory.files.emplace_back(extract::read_binary("input", bytes));
+  file.guarded([&] { judge::gather_evidence(file, bytes, targets, false); });
+  judge::judge(inventory, targets[0], {});
+  report::inspect_json(inventory, {.kernels = true});
 }
 
 void elf_input(Bytes bytes) {
@@ -37,41 +38,42 @@ void elf_input(Bytes bytes) {
 }
 
 void windows_input(Bytes bytes) {
-  if (is_pe(bytes) || is_coff(bytes)) read_and_judge(bytes);
+  if (object::is_pe(bytes) || object::is_coff(bytes)) read_and_judge(bytes);
 }
 
 void device_input(Bytes bytes) {
-  if (starts_like_module(bytes)) read_and_judge(bytes);
+  if (fatbin::starts_like_module(bytes)) read_and_judge(bytes);
 }
 
 void ptx_input(Bytes bytes) {
-  const Ptx ptx = read_ptx(bytes.text());
-  ptx_instruction_defect(ptx);
-  for (const Kernel& kernel : ptx.kernels()) printable(kernel.name);
+  const fatbin::Ptx ptx = fatbin::read_ptx(bytes.text());
+  rules::ptx_instruction_defect(ptx);
+  for (const fatbin::Kernel& kernel : ptx.kernels()) printable(kernel.name);
 }
 
 void archive_input(Bytes bytes) {
   // A thin archive would open whatever files the input names.
-  if (!is_binary(bytes) && !bytes.starts_with(kThinArMagic)) read_contents("input", bytes, {});
+  if (!extract::is_binary(bytes) && !bytes.starts_with(archive::kThinArMagic))
+    source::read_contents("input", bytes, {});
 }
 
 void zip_input(Bytes bytes) {
-  for (const ZipEntry& entry : read_zip(bytes)) {
-    std::optional<Spool> spool;
+  for (const archive::ZipEntry& entry : archive::read_zip(bytes)) {
+    std::optional<archive::Spool> spool;
     if (entry.is_readable() && entry.size < 100'000 && !entry.start(100).empty())
       entry.expand(spool);
   }
 }
 
-void ar_input(Bytes bytes) { read_ar(bytes); }
+void ar_input(Bytes bytes) { archive::read_ar(bytes); }
 
 void name_input(Bytes bytes) {
   const std::string_view text = bytes.text();
   shell_word(text);
-  find_cuda_library(text);
+  rules::find_cuda_library(text);
   normal_path(text);
-  if (text.size() % 2 == 0) parse_driver(text);
-  parse_gpu(text);
+  if (text.size() % 2 == 0) rules::parse_driver(text);
+  rules::parse_gpu(text);
 }
 
 }  // namespace

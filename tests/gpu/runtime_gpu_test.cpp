@@ -6,22 +6,24 @@
 
 #include "../unit/support.hpp"
 #include "base/csv.hpp"
-#include "base/process.hpp"
 #include "base/text.hpp"
-#include "compat/load.hpp"
 #include "driver/api.hpp"
+#include "platform/process.hpp"
+#include "rules/load.hpp"
 
 namespace cuvet::runtime {
 namespace {
 
-std::string built(const char* name) { return environment_variable("KERNELS").value() + "/" + name; }
+std::string built(const char* name) {
+  return platform::environment_variable("KERNELS").value() + "/" + name;
+}
 
 TEST(Gpu, EveryRecordedFileLoadsAndLaunchesAsPredicted) {
   const Device device;
   device.make_current();
-  const DriverApi api = open_driver();
+  const driver::DriverApi api = driver::open_driver();
   const Target target{Gpu::of(Capability::from_number(device.capability())),
-                      DriverInfo::of_cuda(Version::from_cuda_number(device.driver_version()))};
+                      rules::driver_for_cuda(Version::from_cuda_number(device.driver_version()))};
   const std::string table = test_data("driver-truth/expected.csv");
   int files = 0;
   for (CsvRows row(table); row.next();) {
@@ -30,8 +32,8 @@ TEST(Gpu, EveryRecordedFileLoadsAndLaunchesAsPredicted) {
     SCOPED_TRACE(row["file"]);
     const std::string bytes = test_data("driver-truth/cases/" + std::string(row["file"]));
     const Buffer<uint32_t> out(device, 1);
-    const Load predicted = predict_load(read_module(Bytes(bytes)), target);
-    const DriverLoad raw = load_with_log(api, bytes.c_str());
+    const Load predicted = rules::predict_load(fatbin::read_module(Bytes(bytes)), target);
+    const driver::DriverLoad raw = driver::load_with_log(api, bytes.c_str());
     // The one file whose fault is an instruction needs the whole of `check` to predict.
     if (row["file"] != "bare-ptx-13-isa-3.1.ptx") {
       EXPECT_EQ(raw.result, predicted.error);
@@ -133,8 +135,9 @@ TEST(Gpu, TheSharedMemoryLimitIsExact) {
   const auto most = static_cast<uint32_t>(kernel.limits().dynamic_shared.value);
   kernel.launch({.shared_bytes = most}, cell, Dim3());
   EXPECT_EQ(cell.download()[0], 1U);
-  EXPECT_NE(open_driver().function_set_attribute(
-                kernel.handle(), function_attribute::kMaxDynamicShared, static_cast<int>(most) + 1),
+  EXPECT_NE(driver::open_driver().function_set_attribute(
+                kernel.handle(), driver::function_attribute::kMaxDynamicShared,
+                static_cast<int>(most) + 1),
             0);
   EXPECT_THROW(kernel.launch({}, cell, 1), LaunchError);
 }

@@ -1,11 +1,11 @@
 #include <atomic>
 #include <random>
 
-#include "base/parallel.hpp"
-#include "base/process.hpp"
 #include "base/search.hpp"
 #include "base/text.hpp"
 #include "cuvet/error.hpp"
+#include "platform/parallel.hpp"
+#include "platform/process.hpp"
 #include "support.hpp"
 
 namespace cuvet {
@@ -34,13 +34,14 @@ TEST(Search, AgreesWithAPlainSearch) {
 
 TEST(Parallel, NestedLoopsRunEveryItemOnce) {
   std::atomic<size_t> sum{0};
-  parallel_for(20, [&](size_t i) { parallel_for(50, [&](size_t j) { sum += 50 * i + j; }); });
+  platform::parallel_for(
+      20, [&](size_t i) { platform::parallel_for(50, [&](size_t j) { sum += 50 * i + j; }); });
   EXPECT_EQ(sum, 999U * 1000 / 2);
 }
 
 TEST(Parallel, RethrowsTheFirstFailure) {
   try {
-    parallel_for(100, [](size_t i) {
+    platform::parallel_for(100, [](size_t i) {
       if (i >= 7) throw Error(std::to_string(i));
     });
     FAIL();
@@ -57,7 +58,9 @@ TEST(Text, ControlCharactersNeverReachTheTerminal) {
 TEST(Text, ShellWordsSurviveAShell) {
   for (const std::string word :
        {"plain", "a b", "it's $(id) `id` \\ !x", "line\nbreak'\\x41", ""}) {
-    EXPECT_EQ(run_program({"/bin/bash", "-c", "printf %s " + shell_word(word)}, {}).output, word);
+    EXPECT_EQ(
+        platform::run_program({"/bin/bash", "-c", "printf %s " + shell_word(word)}, {}).output,
+        word);
   }
 }
 

@@ -2,9 +2,9 @@
 
 #include "base/csv.hpp"
 #include "base/text.hpp"
-#include "compat/fit.hpp"
+#include "extract/binary.hpp"
 #include "judge/judge.hpp"
-#include "scan/binary.hpp"
+#include "rules/fit.hpp"
 #include "support.hpp"
 
 namespace cuvet {
@@ -19,16 +19,16 @@ TEST(DriverTruth, EveryRecordedLoadIsPredicted) {
     Target target = target_of("H200", "580.178.04");
     target.jit = JitSettings::from({{std::string(split(row["env"], '=')[0]), "1"}});
     const std::string bytes = test_data("driver-truth/cases/" + name);
-    const FileInventory file = read_binary(name, Bytes(bytes));
+    const FileInventory file = extract::read_binary(name, Bytes(bytes));
     ASSERT_FALSE(file.problem) << file.problem->message;
 
-    const FileResult result = judge_file(file, target, {});
+    const FileResult result = judge::judge_file(file, target, {});
     EXPECT_EQ(std::to_string(result.error), row["error"]);
     EXPECT_EQ(runs(result.verdict), row["error"] == "0");
     if (row["error"] != "0") continue;
     const size_t chosen = result.loads.at(0).image.value();
     EXPECT_EQ(std::to_string(chosen), row["chosen_image"]);
-    const Image& image = file.modules[0].images[chosen];
+    const fatbin::Image& image = file.modules[0].images[chosen];
     EXPECT_EQ(std::to_string(image.virtual_arch.value_or(image.arch.cc).number()),
               row["ptx_version_attribute"]);
   }
@@ -42,9 +42,9 @@ TEST(PtxasPairs, EveryProbedPairIsPredicted) {
     const Version toolkit = Version::parse(row["toolkit"]).value();
     const Arch ptx = arch_of(row["ptx_target"]);
     std::vector<std::string> accepted;
-    for (const Architecture& known : architectures()) {
+    for (const rules::Architecture& known : rules::architectures()) {
       for (const Variant variant : {Variant::plain, Variant::specific, Variant::family}) {
-        if (ptxas_accepts(toolkit, ptx, {known.cc, variant}))
+        if (rules::ptxas_accepts(toolkit, ptx, {known.cc, variant}))
           accepted.push_back(Arch{known.cc, variant}.sm());
       }
     }

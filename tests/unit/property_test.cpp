@@ -4,8 +4,9 @@
 #include <cstdlib>
 #include <random>
 
+#include "extract/binary.hpp"
 #include "judge/judge.hpp"
-#include "scan/binary.hpp"
+#include "rules/target.hpp"
 #include "support.hpp"
 #include "targets.hpp"
 
@@ -14,20 +15,21 @@ namespace {
 
 const int kSeeded = setenv("RC_PARAMS", "seed=1 max_success=300", 0);
 
-Image any_image() {
-  Image image;
-  image.kind = *rc::gen::element(ImageKind::cubin, ImageKind::ptx);
-  image.arch.cc = (*rc::gen::elementOf(architectures())).cc;
-  image.version =
-      image.kind == ImageKind::ptx ? (*rc::gen::elementOf(toolkits())).isa : Version{1, 7};
-  image.compression = *rc::gen::element(Compression::none, Compression::zstd);
+fatbin::Image any_image() {
+  fatbin::Image image;
+  image.kind = *rc::gen::element(fatbin::ImageKind::cubin, fatbin::ImageKind::ptx);
+  image.arch.cc = (*rc::gen::elementOf(rules::architectures())).cc;
+  image.version = image.kind == fatbin::ImageKind::ptx
+                      ? (*rc::gen::elementOf(rules::toolkits())).isa
+                      : Version{1, 7};
+  image.compression = *rc::gen::element(fatbin::Compression::none, fatbin::Compression::zstd);
   return image;
 }
 
 FileInventory any_file() {
   FileInventory file;
   file.modules.resize(*rc::gen::inRange<size_t>(1, 4));
-  for (Module& module : file.modules) {
+  for (fatbin::Module& module : file.modules) {
     for (int left = *rc::gen::inRange(1, 6); left > 0; --left) module.images.push_back(any_image());
   }
   file.group_modules();
@@ -35,20 +37,21 @@ FileInventory any_file() {
 }
 
 Target any_target() {
-  return {Gpu::of((*rc::gen::elementOf(architectures())).cc),
-          DriverInfo::of(*rc::gen::elementOf(driver_branches()))};
+  return {Gpu::of((*rc::gen::elementOf(rules::architectures())).cc),
+          DriverInfo::of(*rc::gen::elementOf(rules::driver_branches()))};
 }
 
 TEST(Property, TheMinimumDriverRunsTheFileAndNoOlderOneDoes) {
   EXPECT_TRUE(rc::check([] {
     const FileInventory file = any_file();
     const Target target = any_target();
-    const FileResult result = judge_file(file, target, {});
+    const FileResult result = judge::judge_file(file, target, {});
     if (runs(result.verdict) && target.cc() == target.gpu.cc)
-      RC_ASSERT(target.driver.meets(result.min_driver.value()));
+      RC_ASSERT(rules::meets(target.driver, result.min_driver.value()));
     if (result.min_driver)
-      RC_ASSERT(
-          runs(judge_file(file, target.with(parse_driver(result.min_driver->text)), {}).verdict));
+      RC_ASSERT(runs(
+          judge::judge_file(file, target.with(rules::parse_driver(result.min_driver->text)), {})
+              .verdict));
   }));
 }
 
@@ -56,15 +59,15 @@ TEST(Property, StrictIsNeverKinder) {
   EXPECT_TRUE(rc::check([] {
     const FileInventory file = any_file();
     const Target target = any_target();
-    RC_ASSERT(judge_file(file, target, {.strict = true}).verdict >=
-              judge_file(file, target, {}).verdict);
+    RC_ASSERT(judge::judge_file(file, target, {.strict = true}).verdict >=
+              judge::judge_file(file, target, {}).verdict);
   }));
 }
 
 TEST(Property, NoCutOfAFatBinaryPasses) {
   const std::string whole = test_data("driver-truth/cases/compressed-size.fatbin");
   for (size_t size = 4; size < whole.size(); ++size) {
-    EXPECT_TRUE(read_binary("cut", Bytes(whole).slice(0, size, "a cut")).problem) << size;
+    EXPECT_TRUE(extract::read_binary("cut", Bytes(whole).slice(0, size, "a cut")).problem) << size;
   }
 }
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/chosen_targets.hpp"
+#include "rules/target.hpp"
+
+namespace cuvet::app {
+
+// GPUs, a driver and variables, as a user gave them.
+struct TargetRequest {
+  std::vector<std::string> gpus;
+  std::optional<std::string> driver;
+  std::vector<std::string> settings{};  // NAME=VALUE
+  std::vector<std::string> fleets{};    // paths
+};
+
+// The named GPUs and fleets; or else this machine's; or else every architecture. Throws UsageError.
+ChosenTargets choose_targets(const TargetRequest& request);
+
+}  // namespace cuvet::app

@@ -1,0 +1,118 @@
+#include "extract/binary.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "extract/details.hpp"
+#include "extract/host_modules.hpp"
+#include "extract/runtime_version.hpp"
+#include "formats/fatbin/container.hpp"
+#include "formats/fatbin/cubin.hpp"
+#include "rules/tables.hpp"
+
+namespace cuvet::extract {
+namespace {
+
+void read_device_file(Bytes bytes, FileInventory& file) {
+  const bool container = bytes.starts_with(fatbin::kContainerMagic);
+  file.format = container ? "fatbin" : fatbin::is_cubin(bytes) ? "cubin" : "ptx";
+  file.modules.push_back(fatbin::read_module(bytes));
+  // A section cut out with objcopy holds several containers in a row.
+  for (uint64_t at = file.modules.back().size; container;) {
+    at = bytes.text().find_first_not_of('\0', at);
+    if (at == std::string_view::npos) break;
+    if (!bytes.matches(at, fatbin::kContainerMagic))
+      throw_malformed(at, "stray bytes follow the fat binary");
+    file.modules.push_back(fatbin::read_module(bytes.from(at, "a fat binary")));
+    at += file.modules.back().size;
+  }
+}
+
+object::HostFile read_host(Bytes bytes) {
+  if (object::is_pe(bytes)) return object::read_pe_host(bytes);
+  if (object::is_coff(bytes)) return object::read_coff_host(bytes);
+  if (object::Elf::is_elf64(bytes)) return object::read_elf_host(bytes);
+  // 32-bit and big-endian ELF: no CUDA release since 9 runs these, so a plain search will do.
+  bytes.slice(0, sizeof(Elf32_Ehdr), "the ELF header");
+  if (bytes.u8(EI_CLASS) - 1U > 1 || bytes.u8(EI_DATA) - 1U > 1) {
+    throw_malformed(EI_CLASS, "the ELF header is damaged");
+  }
+  return {.format = object::HostFormat::elf, .regions = {{"", bytes, false, true}}};
+}
+
+void read_host_file(Bytes bytes, FileInventory& file) {
+  file.format = object::is_pe(bytes) ? "pe" : object::is_coff(bytes) ? "coff" : "elf";
+  object::HostFile host = read_host(bytes);
+  file.kind = host.kind;
+  file.machine = host.machine;
+  file.linkage = host.linkage;
+  if (is_driver_library(file.library_name())) return;  // its own kernels are the driver's affair
+  file.compiler = find_compiler(host, base_name(file.path), file.library_name());
+  HostModules found = find_host_modules(bytes, host);
+  if (file.compiler) found.modules.clear();  // what it holds is raw material for its output
+  file.modules = std::move(found.modules);
+  file.runtime = find_runtime(host, file.library_name(), found.runtime_marks);
+  const bool registers =
+      std::ranges::count(file.modules, fatbin::Role::registered, &fatbin::Module::role) > 0;
+  if (!file.runtime && found.runtime_marks.error_names && registers) file.runtime = RuntimeUse();
+}
+
+bool is_named_as_binary(std::string_view path) {
+  const std::string name = lower(base_name(path));
+  const auto endings = {".so", ".dll", ".pyd", ".whl", ".cubin", ".fatbin"};
+  const size_t so = name.rfind(".so.");
+  return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); }) ||
+         (so != std::string::npos &&
+          name.find_first_not_of("0123456789.", so + 4) == std::string::npos);
+}
+
+}  // namespace
+
+bool is_binary(Bytes bytes) {
+  return bytes.starts_with(object::kElfMagic) || object::is_pe(bytes) || object::is_coff(bytes) ||
+         fatbin::starts_like_module(bytes);
+}
+
+bool is_damaged_binary(std::string_view path, Bytes start) {
+  if (!is_named_as_binary(path)) return false;
+  // Packages for several platforms hold Mach-O files too, which CUDA left long ago.
+  const bool mach_o = start.matches(1, "\xfa\xed\xfe") || start.starts_with("\xca\xfe\xba");
+  return !mach_o && describe_other_file(std::string(path), start).problem;
+}
+
+FileInventory read_binary(std::string path, Bytes bytes) {
+  FileInventory file{.path = std::move(path), .size = bytes.size()};
+  file.guarded([&] {
+    (fatbin::starts_like_module(bytes) ? read_device_file : read_host_file)(bytes, file);
+    survey_modules(bytes, file);
+  });
+  if (file.problem) file.group_modules();
+  return file;
+}
+
+FileInventory describe_other_file(std::string path, Bytes start) {
+  const std::string_view text = start.text().substr(0, 4096);
+  const bool is_text = !text.empty() && std::ranges::all_of(text, [](char c) {
+    return is_space(c) || static_cast<unsigned char>(c) >= ' ';
+  });
+  // Packagers that cannot keep links write the name of the target, or a linker script, instead.
+  const bool linker_script = is_text && (contains(text, "GROUP") || contains(text, "INPUT") ||
+                                         (text.size() < 256 && contains(text, ".so")));
+  FileInventory file{
+      .path = std::move(path), .format = is_text ? "text" : "other", .size = start.size()};
+  if (text.empty()) {
+    file.problem = {reason::kDamaged, "the file is empty (at offset 0x0)"};
+  } else if (text.starts_with("version https://git-lfs")) {
+    file.problem = {reason::kDamaged, "this is a Git LFS pointer, not the file; run git lfs pull"};
+  } else if ((is_named_as_binary(file.path) || file.path.ends_with(".ptx")) && !linker_script) {
+    file.problem = {reason::kDamaged,
+                    "it does not start as a file of that name should (at offset 0x0)"};
+  } else if (!is_text) {
+    file.problem = {reason::kUnsupportedFormat,
+                    "it is not a binary or an archive that cuvet reads"};
+  }
+  return file;
+}
+
+}  // namespace cuvet::extract

@@ -1,0 +1,43 @@
+// Zip files, read through their central directory. libarchive would do, but it inflates one member
+// after another with zlib; here members are inflated side by side, each in one call to libdeflate.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/archive/spool.hpp"
+
+namespace cuvet::archive {
+
+struct ZipEntry {
+  std::string name;
+  uint16_t method = 0;
+  uint16_t flags = 0;
+  uint32_t time = 0;  // in MS-DOS form
+  uint32_t crc = 0;
+  uint32_t mode = 0;  // st_mode, or 0 where the writer gave none
+  uint64_t size = 0;
+  Bytes packed;
+
+  static constexpr uint16_t kStored = 0;
+  static constexpr uint16_t kDeflated = 8;
+
+  bool is_link() const;
+  // False if it is encrypted, or packed by a method other than deflate.
+  bool is_readable() const {
+    return (flags & 1U) == 0 && (method == kStored || method == kDeflated);
+  }
+  // Up to `most` of its first bytes.
+  std::string start(uint64_t most) const;
+  // All of it, checked against its CRC. The result views the zip file or `spool`.
+  Bytes expand(std::optional<Spool>& spool) const;
+  // Gives it new content, deflated into `storage`.
+  void replace(std::string_view content, std::string& storage);
+};
+
+bool is_zip(Bytes start);
+std::vector<ZipEntry> read_zip(Bytes bytes);
+// Members are copied as they are packed.
+std::string write_zip(const std::vector<ZipEntry>& entries);
+
+}  // namespace cuvet::archive

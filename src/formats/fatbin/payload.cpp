@@ -1,0 +1,116 @@
+#include "formats/fatbin/payload.hpp"
+
+#include <lz4.h>
+#include <zstd.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "formats/fatbin/cubin.hpp"
+#include "formats/fatbin/ptx.hpp"
+
+namespace cuvet::fatbin {
+namespace {
+
+ZSTD_DCtx* zstd_context() {
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  ZSTD_freeDCtx);
+  if (!context) throw std::bad_alloc();
+  return context.get();
+}
+
+bool expand_zstd(Bytes packed, char* out, uint64_t size, bool whole) {
+  ZSTD_DCtx* context = zstd_context();
+  if (whole) return ZSTD_decompressDCtx(context, out, size, packed.data(), packed.size()) == size;
+  ZSTD_DCtx_reset(context, ZSTD_reset_session_only);
+  ZSTD_inBuffer input{packed.data(), packed.size(), 0};
+  ZSTD_outBuffer output{out, size, 0};
+  return ZSTD_isError(ZSTD_decompressStream(context, &output, &input)) == 0 && output.pos == size;
+}
+
+bool expand_lz4(Bytes packed, char* out, uint64_t size, bool whole) {
+  const auto from = static_cast<int>(std::min<uint64_t>(packed.size(), INT32_MAX));
+  const auto to = static_cast<int>(size);
+  return to == (whole ? LZ4_decompress_safe(packed.data(), out, from, to)
+                      : LZ4_decompress_safe_partial(packed.data(), out, from, to, to));
+}
+
+}  // namespace
+
+bool is_readable(const Image& image) {
+  return (image.kind == ImageKind::ptx || (image.kind == ImageKind::cubin && image.is_64bit)) &&
+         !image.obfuscated && image.compression != Compression::unknown;
+}
+
+Payload::Buffer& Payload::spare() {
+  thread_local Buffer buffer;
+  return buffer;
+}
+
+Payload::Payload(Bytes file, const Image& image, uint64_t most) {
+  const Bytes stored =
+      file.slice(image.offset + image.header_bytes, image.payload_bytes, "an image");
+  const uint64_t size = std::min(most, image.expanded_bytes);
+  if (image.compression == Compression::none) {
+    bytes_ = stored.slice(0, size, "an image").rebased();
+    return;
+  }
+  if (size > kMaxImageBytes) {
+    throw LimitReached(format("the image at offset {:#x} expands past the limit of {} MiB",
+                              image.offset, kMaxImageBytes / kMiB));
+  }
+  buffer_ = std::move(spare());
+  if (!buffer_.data || buffer_.size < size) {
+    buffer_.data.reset();
+    buffer_.size = std::bit_ceil(size);
+    buffer_.data.reset(new char[buffer_.size]);
+  }
+  const bool whole = size == image.expanded_bytes;
+  char* out = buffer_.data.get();
+  if (!(image.compression == Compression::zstd && expand_zstd(stored, out, size, whole)) &&
+      !(image.compression == Compression::lz4 && expand_lz4(stored, out, size, whole))) {
+    throw_malformed(image.offset, format("the {} data of {} is damaged", name_of(image.compression),
+                                         image.label()));
+  }
+  bytes_ = Bytes({out, size});
+}
+
+Payload::~Payload() {
+  if (buffer_.data && buffer_.size <= 64 * kMiB) spare() = std::move(buffer_);
+}
+
+std::optional<Image> read_zstd_frame(Bytes bytes) {
+  const uint64_t expanded = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
+  if (expanded > kMaxImageBytes) return std::nullopt;  // the error values are this large too
+  const size_t size = ZSTD_findFrameCompressedSize(bytes.data(), bytes.size());
+  if (ZSTD_isError(size) != 0) return std::nullopt;
+  Image image;
+  image.compression = Compression::zstd;
+  image.offset = bytes.origin();
+  image.stored_bytes = image.payload_bytes = size;
+  image.expanded_bytes = expanded;
+  return image;
+}
+
+void read_details(Bytes file, Image& image) {
+  if (!is_readable(image) || image.kernels_read) return;
+  const Payload payload(file, image);
+  image.kernels_read = true;
+  try {
+    if (image.kind == ImageKind::ptx) {
+      image.kernels = read_ptx(payload.bytes().text()).kernels();
+      return;
+    }
+    const Cubin cubin(payload.bytes());
+    image.toolkit = cubin.toolkit();
+    image.virtual_arch = cubin.virtual_arch();
+    image.kernels = cubin.kernels();
+    // The driver goes by the entry header where there is one.
+    if (image.header_bytes == 0) image.arch = cubin.arch();
+  } catch (const MalformedInput& damage) {
+    throw_malformed(image.offset, format("in {}: {}", image.label(), damage.what()));
+  }
+}
+
+}  // namespace cuvet::fatbin

@@ -1,0 +1,224 @@
+#include "machine/diagnosis.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "machine/visible_devices.hpp"
+#include "platform/process.hpp"
+#include "rules/target.hpp"
+
+namespace cuvet::machine {
+namespace {
+
+class Doctor {
+ public:
+  explicit Doctor(const ThisMachine& machine) : machine_(machine), probe_(machine.probe) {}
+
+  std::vector<Finding> run() {
+    check_driver();
+    check_idle_stubs();
+    check_selection();
+    check_jit();
+    for (const ToolkitProgram& toolkit : machine_.toolkits) check_toolkit(toolkit);
+    std::ranges::stable_sort(findings_, std::greater(), &Finding::severity);
+    return std::move(findings_);
+  }
+
+ private:
+  void add(Severity severity, Reason reason, std::string message, Remedy remedy, int error = 0,
+           Basis basis = Basis::documented) {
+    findings_.push_back({.reason = reason,
+                         .severity = severity,
+                         .basis = basis,
+                         .message = std::move(message),
+                         .error = error,
+                         .remedies = {std::move(remedy)}});
+  }
+
+  Remedy get_a_driver() const {
+    if (machine_.is("container"))
+      return {Effort::setting,
+              "Give the container the host's GPUs. The flag for docker run:", "--gpus all"};
+    if (machine_.is("WSL"))
+      return {Effort::driver, "Install NVIDIA's driver in Windows. Never install one inside WSL."};
+    if (machine_.is("Jetson"))
+      return {Effort::driver, "Install JetPack:", "sudo apt install nvidia-jetpack"};
+    return {Effort::driver,
+            machine_.kernel_release.empty()
+                ? "Install NVIDIA's driver, if this machine has an NVIDIA GPU."
+                : format("Install the libcuda package of driver {}.", machine_.kernel_release)};
+  }
+
+  static Remedy avoid(const DriverCopy& copy) {
+    const std::string_view folder = folder_of(copy.path);
+    if (!copy.on_library_path)
+      return {Effort::setting,
+              format("Remove {}, or take its folder out of /etc/ld.so.conf.d, and run ldconfig.",
+                     copy.path)};
+    const std::string all = platform::environment_variable("LD_LIBRARY_PATH").value_or("");
+    std::vector<std::string> rest;
+    for (const std::string_view entry : split_any(all, ":")) {
+      if (normal_path(entry) != normal_path(folder)) rest.emplace_back(entry);
+    }
+    return {Effort::setting, format("Take {} off the library path:", folder),
+            rest.empty() ? "unset LD_LIBRARY_PATH"
+                         : "export LD_LIBRARY_PATH=" + shell_word(join(rest, ":"))};
+  }
+
+  void check_driver() {
+    const DriverCopy* copy = machine_.loaded_copy();
+    const int error = probe_.init_error;
+    const std::string release = probe_.release();
+    const bool differs =
+        !release.empty() && !machine_.kernel_release.empty() && release != machine_.kernel_release;
+    if (probe_.library.empty() && !probe_.hung) {
+      add(Severity::error, reason::kNoDriver, probe_.why_no_gpu(), get_a_driver(),
+          cuda_error::kInsufficientDriver, Basis::measured);
+    } else if (copy != nullptr && copy->kind == "stub") {
+      add(Severity::error, reason::kStubDriver,
+          format("the libcuda that loads is a stub, which is only for linking: {}", copy->path),
+          avoid(*copy), cuda_error::kStubLibrary, Basis::measured);
+    } else if (!probe_.failure.empty()) {
+      add(Severity::error, reason::kDriverUnresponsive, probe_.failure,
+          {Effort::driver, "Look for a failed GPU in the kernel's log, then restart the machine:",
+           "sudo dmesg | grep -E 'NVRM|Xid'"},
+          0, Basis::measured);
+    } else if (error != 0 && machine_.gpus.empty() && copy != nullptr && copy->kind == "compat") {
+      add(Severity::error, reason::kCompatDriver,
+          format("the compat libcuda {} does not suit this GPU or kernel driver {}", release,
+                 machine_.kernel_release),
+          avoid(*copy), error, Basis::measured);
+    } else if (machine_.gpus.empty() && (differs || error == cuda_error::kDriverMismatch)) {
+      add(Severity::error, reason::kDriverMismatch,
+          format("libcuda {} does not match the kernel driver {}", release,
+                 machine_.kernel_release),
+          {Effort::driver,
+           "If the driver was just updated, restart the machine. Otherwise install one release of "
+           "both."},
+          error, Basis::measured);
+    } else if (machine_.gpus.empty()) {
+      add(Severity::error, reason::kNoGpu, probe_.why_no_gpu(),
+          error == 802 ? Remedy{Effort::command, "Start the service that NVSwitch machines need:",
+                                "sudo systemctl start nvidia-fabricmanager"}
+          : machine_.is("container")
+              ? get_a_driver()
+              : Remedy{Effort::command,
+                       "See whether the kernel driver is loaded and knows the GPU:", "nvidia-smi"},
+          error, Basis::measured);
+    }
+  }
+
+  void check_idle_stubs() {
+    for (const DriverCopy& copy : machine_.copies) {
+      if (copy.kind != "stub" || copy.loads || !copy.on_library_path) continue;
+      add(Severity::warning, reason::kStubDriver,
+          format("the stub {} is on LD_LIBRARY_PATH; a program that opens it by that name gets no "
+                 "driver",
+                 copy.path),
+          avoid(copy), cuda_error::kStubLibrary);
+    }
+  }
+
+  void check_selection() {
+    const auto order = machine_.variables.find("CUDA_DEVICE_ORDER");
+    if (order != machine_.variables.end() && order->second != "PCI_BUS_ID" &&
+        order->second != "FASTEST_FIRST") {
+      add(probe_.gpus.empty() ? Severity::error : Severity::warning, reason::kDeviceSelection,
+          format("CUDA_DEVICE_ORDER is '{}', but takes only PCI_BUS_ID or FASTEST_FIRST",
+                 order->second),
+          {Effort::setting,
+           "Number the GPUs as nvidia-smi does:", "export CUDA_DEVICE_ORDER=PCI_BUS_ID"},
+          probe_.init_error);
+    }
+    const auto visible = machine_.variables.find("CUDA_VISIBLE_DEVICES");
+    if (visible == machine_.variables.end() || machine_.gpus.empty()) return;
+    std::vector<std::string> uuids;
+    for (const ProbedGpu& gpu : machine_.gpus)
+      uuids.push_back(gpu.uuid.empty() ? "GPU-" : gpu.uuid);
+    // The driver says whether anything is visible; the rules only say why not.
+    const bool none = probe_.gpus.empty();
+    std::string trouble =
+        contains(visible->second, "MIG-") ? "" : select_devices(visible->second, uuids).trouble;
+    if (none && trouble.empty()) trouble = "it selects no GPU";
+    if (trouble.empty()) return;
+    add(none ? Severity::error : Severity::warning, reason::kDeviceSelection,
+        format("CUDA_VISIBLE_DEVICES is '{}': {}", visible->second, trouble),
+        {Effort::setting, "Show every GPU:", "unset CUDA_VISIBLE_DEVICES"}, probe_.init_error,
+        Basis::measured);
+  }
+
+  void check_jit() {
+    const JitSettings jit = JitSettings::from(machine_.variables);
+    if (jit.disable) {
+      add(Severity::warning, reason::kJitDisabled,
+          "PTX JIT is switched off, so programs without a cubin for the GPU fail",
+          {Effort::setting,
+           "Allow the driver to compile PTX:", "unset CUDA_DISABLE_PTX_JIT CUDA_DISABLE_JIT"},
+          cuda_error::kJitDisabled);
+    }
+    if (jit.force) {
+      add(Severity::warning, reason::kJitForced,
+          "cubins are ignored, so programs start slowly, and fail if they have no PTX",
+          {Effort::setting,
+           "Let the driver use cubins:", "unset CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"});
+    }
+    // WSL keeps these in the Windows driver store, where only libcuda finds them.
+    if (!machine_.gpus.empty() && !machine_.is("WSL") &&
+        probe_.jit_libraries.count(kPtxJitLibrary) == 0) {
+      add(Severity::warning, reason::kJitLibraryMissing,
+          format("{} is missing, so PTX cannot be compiled", kPtxJitLibrary),
+          {Effort::install,
+           "Install it from the same release as the driver. In a container, set "
+           "NVIDIA_DRIVER_CAPABILITIES=compute."},
+          221);
+    }
+    std::ranges::move(cache_findings(machine_.cache, 0), std::back_inserter(findings_));
+  }
+
+  void check_toolkit(const ToolkitProgram& toolkit) {
+    if (!toolkit.version || !machine_.has_driver()) return;
+    const Version version = *toolkit.version;
+    const std::string name = format("toolkit {} ({})", version.str(), toolkit.path);
+    const auto lacking = std::ranges::find_if(machine_.gpus, [&](const ProbedGpu& gpu) {
+      return rules::find_architecture(gpu.cc()) != nullptr &&
+             !rules::toolkit_targets(version, {gpu.cc()});
+    });
+    if (lacking != machine_.gpus.end()) {
+      add(Severity::warning, reason::kCompilerLacksGpu,
+          format("{} cannot target {}", name, lacking->name),
+          {Effort::install, format("Install toolkit {}.", rules::toolkit_range(lacking->cc()))});
+    }
+    const std::string_view suits = suits_driver(version, probe_.cuda);
+    if (suits == "yes") return;
+    add(Severity::warning, reason::kCompilerTooNew,
+        format(
+            "{} is newer than this CUDA {} driver: {}", name, probe_.cuda.str(),
+            suits == "no" ? "its programs will not start" : "its cubins run, but its PTX does not"),
+        {Effort::driver,
+         format("Use toolkit {} or earlier, or update the driver.", probe_.cuda.str())},
+        suits == "no" ? cuda_error::kInsufficientDriver : cuda_error::kUnsupportedPtxVersion);
+  }
+
+  const ThisMachine& machine_;
+  const DriverProbe& probe_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+const char* suits_driver(Version toolkit, Version driver) {
+  if (toolkit <= driver) return "yes";
+  if (toolkit.major != driver.major || driver.major < 11) return "no";
+  const rules::Toolkit* known = rules::find_toolkit(toolkit);  // 12.6 writes the same PTX as 12.5
+  return known != nullptr && known->isa <= rules::driver_for_cuda(driver).branch.max_isa
+             ? "yes"
+             : "cubins only";
+}
+
+Diagnosis diagnose(ThisMachine machine) {
+  std::vector<Finding> findings = Doctor(machine).run();
+  return {std::move(machine), std::move(findings)};
+}
+
+}  // namespace cuvet::machine

@@ -1,0 +1,124 @@
+#include "machine/jit_cache.hpp"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "rules/jit_cost.hpp"
+
+namespace cuvet::machine {
+namespace {
+
+constexpr uint64_t kLargestCache = 4 * kGiB;
+
+std::string setting_of(const Environment& environment, const char* name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+Finding cache_trouble(Reason reason, std::string message, std::string text, std::string command) {
+  return {.reason = reason,
+          .severity = Severity::warning,
+          .message = std::move(message),
+          .remedies = {{Effort::setting, std::move(text), std::move(command)}}};
+}
+
+}  // namespace
+
+JitCache JitCache::configured(const Environment& environment) {
+  JitCache cache{setting_of(environment, "CUDA_CACHE_PATH")};
+  const std::string home = setting_of(environment, "HOME");
+  if (cache.path.empty() && !home.empty()) cache.path = home + "/.nv/ComputeCache";
+  cache.disabled =
+      parse_unsigned(trim(setting_of(environment, "CUDA_CACHE_DISABLE"))).value_or(0) != 0;
+  // The driver reads only the leading digits, so "4G" is four bytes.
+  const std::string limit(trim(setting_of(environment, "CUDA_CACHE_MAXSIZE")));
+  cache.limit_bytes = std::min(
+      parse_unsigned(limit.substr(0, limit.find_first_not_of("0123456789"))).value_or(kGiB),
+      kLargestCache);
+  return cache;
+}
+
+JitCache JitCache::on_this_machine(const Environment& environment) {
+  namespace fs = std::filesystem;
+  JitCache cache = configured(environment);
+  std::error_code error;
+  fs::path existing = fs::absolute(cache.path, error);  // the driver creates what is missing
+  while (existing.has_relative_path() && !fs::exists(existing, error))
+    existing = existing.parent_path();
+  cache.writable = !cache.path.empty() && fs::is_directory(existing, error) &&
+                   access(existing.c_str(), W_OK | X_OK) == 0;
+  if (struct statfs disk{}; statfs(existing.c_str(), &disk) == 0) {
+    cache.free_bytes = disk.f_bavail * static_cast<uint64_t>(disk.f_bsize);
+    cache.transient = disk.f_type == TMPFS_MAGIC || disk.f_type == OVERLAYFS_SUPER_MAGIC;
+  }
+  fs::recursive_directory_iterator it(cache.path, fs::directory_options::skip_permission_denied,
+                                      error);
+  for (uint64_t seen = 0; it != fs::end(it) && seen < kMaxEntries / 10;
+       it.increment(error), ++seen) {
+    const uint64_t size = it->file_size(error);
+    if (!error) cache.used_bytes += size;
+  }
+  return cache;
+}
+
+std::vector<Finding> cache_findings(const JitCache& cache, uint64_t ptx_bytes) {
+  const uint64_t needed = rules::jit_cache_bytes(ptx_bytes);
+  const char* move = "export CUDA_CACHE_PATH=/path/to/a/kept/folder";
+  if (cache.disabled) {
+    return {cache_trouble(reason::kCacheOff,
+                          "the JIT cache is switched off, so PTX is compiled at every start",
+                          "Switch the cache on:", "unset CUDA_CACHE_DISABLE")};
+  }
+  if (!cache.writable) {
+    return {cache_trouble(
+        reason::kCacheUnwritable,
+        format(
+            "the JIT cache {} cannot be written, so PTX that it lacks is compiled at every start",
+            cache.path.empty() ? "(HOME is not set)" : cache.path),
+        "Put the cache where you can write:", move)};
+  }
+  std::vector<Finding> findings;
+  if (needed > cache.limit_bytes || cache.limit_bytes < kMiB ||
+      cache.used_bytes > cache.limit_bytes / 20 * 19) {
+    findings.push_back(cache_trouble(
+        reason::kCacheTooSmall,
+        format("the JIT cache is limited to {}{}, so entries are dropped and compiled again",
+               human_bytes(cache.limit_bytes),
+               needed > cache.limit_bytes ? format(" and this needs about {}", human_bytes(needed))
+                                          : format(" and holds {}", human_bytes(cache.used_bytes))),
+        "Raise the limit to the driver's maximum, here and wherever the program runs:",
+        format("export CUDA_CACHE_MAXSIZE={}", kLargestCache)));
+  }
+  if (cache.free_bytes && *cache.free_bytes < std::max(needed, kMiB)) {
+    findings.push_back(cache_trouble(
+        reason::kCacheUnwritable,
+        format("the disk of the JIT cache has only {} free", human_bytes(*cache.free_bytes)),
+        "Put the cache on another disk:", move));
+  }
+  if (cache.transient && rules::jit_seconds(ptx_bytes) > 5) {
+    findings.push_back(cache_trouble(
+        reason::kCacheNotKept,
+        format("the JIT cache {} is lost when this container or machine stops", cache.path),
+        "Keep the cache on a volume:", move));
+  }
+  return findings;
+}
+
+void add_cache_findings(CheckResult& check, const ChosenTargets& chosen) {
+  Environment environment = chosen.settings;
+  if (chosen.local) environment.insert(chosen.environment.begin(), chosen.environment.end());
+  for (TargetResult& result : check.results) {
+    if (result.jit_bytes() == 0) continue;
+    const JitCache cache =
+        chosen.local ? JitCache::on_this_machine(environment) : JitCache::configured(environment);
+    std::ranges::move(cache_findings(cache, result.jit_bytes()),
+                      std::back_inserter(result.findings));
+  }
+}
+
+}  // namespace cuvet::machine

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "model/target.hpp"
+
+namespace cuvet::inline model {
+
+// The nodes of a fleet that have one GPU model and one driver.
+struct NodeKind {
+  uint64_t gpus = 0;
+  std::vector<std::string> nodes;  // where the fleet file names them
+};
+
+// Targets, and what is known of where the files will run.
+struct ChosenTargets {
+  std::vector<Target> targets;
+  Environment settings;        // what the user set
+  Environment environment;     // this process's, where its libraries are wanted
+  bool local = false;          // the targets are this machine's GPUs
+  std::string working_driver;  // the real path of the libcuda that listed them
+  // Set where no GPU was named or found, so that every architecture stands in; it says why.
+  std::optional<std::string> survey;
+  std::vector<NodeKind> fleet;  // one for each target, or none
+  std::vector<std::string> notes;
+};
+
+}  // namespace cuvet::inline model

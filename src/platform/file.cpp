@@ -1,0 +1,123 @@
+#include "platform/file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+
+namespace cuvet::platform {
+
+void Descriptor::close() {
+  if (fd_ >= 0) ::close(std::exchange(fd_, -1));
+}
+
+Descriptor open_regular(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) throw_io("open", path);
+  if (!S_ISREG(status.st_mode)) throw IoError(format("cannot read {}: not a regular file", path));
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) throw_io("open", path);
+  return file;
+}
+
+namespace {
+
+std::string temporary_name_in(const std::string& parent) {
+  const char* variable = std::getenv("TMPDIR");
+  return (!parent.empty()                         ? parent
+          : variable != nullptr && *variable != 0 ? variable
+                                                  : "/tmp") +
+         "/.cuvet-XXXXXX";
+}
+
+}  // namespace
+
+TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(temporary_name_in(parent)) {
+  if (::mkdtemp(path_.data()) == nullptr) throw_io("write in", path_.substr(0, path_.rfind('/')));
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+Descriptor nameless_temporary_file() {
+  std::string path = temporary_name_in("");
+  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) throw_io("create", path);
+  ::unlink(path.c_str());
+  return file;
+}
+
+uint64_t size_of(const Descriptor& file) {
+  struct stat status {};
+  return ::fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;
+}
+
+void write_all(int fd, std::string_view data, std::string_view path) {
+  while (!data.empty()) {
+    const ssize_t count = ::write(fd, data.data(), data.size());
+    if (count < 0 && errno != EINTR) throw_io("write", path);
+    if (count > 0) data.remove_prefix(static_cast<size_t>(count));
+  }
+}
+
+MappedFile::MappedFile(const Descriptor& file, std::string_view path) {
+  const uint64_t size = size_of(file);
+  if (size == 0) return;
+  void* data = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (data == MAP_FAILED) throw_io("map", path);
+  data_ = {static_cast<char*>(data), Unmap{size}};
+}
+
+void MappedFile::Unmap::operator()(char* data) const noexcept { ::munmap(data, size); }
+
+std::string read_all(int fd, std::string_view path, uint64_t max_bytes) {
+  std::string text;
+  std::array<char, 16 * kKiB> buffer{};
+  for (;;) {
+    const ssize_t count = ::read(fd, buffer.data(), buffer.size());
+    if (count == 0) return text;
+    if (count < 0 && errno != EINTR) throw_io("read", path);
+    if (count > 0) text.append(buffer.data(), static_cast<size_t>(count));
+    if (text.size() > max_bytes) {
+      throw LimitReached(format("{} is over the limit of {} MiB", path, max_bytes / kMiB));
+    }
+  }
+}
+
+std::optional<std::string> read_small_file(const std::string& path) {
+  try {
+    return read_all(open_regular(path).get(), path, 16 * kMiB);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+NewFile::NewFile(std::string path, unsigned mode) : path_(std::move(path)) {
+  static std::atomic<unsigned> serial{0};
+  temporary_ = std::filesystem::path(path_).replace_filename(
+      format(".cuvet-{}-{}.tmp", ::getpid(), serial++));
+  file_ = Descriptor(::open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!file_) throw_io("write", path_);
+}
+
+NewFile::~NewFile() {
+  if (file_) ::unlink(temporary_.c_str());
+}
+
+void NewFile::write(std::string_view data) { write_all(file_.get(), data, path_); }
+
+void NewFile::commit() {
+  if (::rename(temporary_.c_str(), path_.c_str()) != 0) throw_io("write", path_);
+  file_.close();
+}
+
+}  // namespace cuvet::platform

@@ -1,0 +1,127 @@
+#include "platform/parallel.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "platform/file.hpp"
+
+namespace cuvet::platform {
+namespace {
+
+std::atomic<int>& idle_cores() {
+  static std::atomic<int> idle{static_cast<int>(core_count()) - 1};
+  return idle;
+}
+
+bool take_core() {
+  int idle = idle_cores().load();
+  while (idle > 0) {
+    if (idle_cores().compare_exchange_weak(idle, idle - 1)) return true;
+  }
+  return false;
+}
+
+class Loop {
+ public:
+  Loop(size_t count, const std::function<void(size_t)>& work) : count_(count), work_(work) {}
+
+  // Runs the next item; false when none is left.
+  bool step() {
+    const size_t index = next_++;
+    if (index >= count_) return false;
+    try {
+      work_(index);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (index < failed_index_) {
+        failed_index_ = index;
+        failure_ = std::current_exception();
+      }
+      next_ = count_;
+    }
+    return true;
+  }
+  bool has_spare_items(size_t helpers) const { return next_ + helpers + 1 < count_; }
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  size_t count_;
+  const std::function<void(size_t)>& work_;
+  std::atomic<size_t> next_{0};
+  std::mutex mutex_;
+  size_t failed_index_ = SIZE_MAX;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+unsigned core_count() {
+  static const unsigned count = [] {
+    cpu_set_t set;
+    uint64_t cores = sched_getaffinity(0, sizeof(set), &set) == 0
+                         ? static_cast<unsigned>(CPU_COUNT(&set))
+                         : std::thread::hardware_concurrency();
+    const std::string limit = read_small_file("/sys/fs/cgroup/cpu.max").value_or("");
+    if (const auto fields = split_any(limit, " \n"); fields.size() == 2) {
+      const auto quota = parse_unsigned(fields[0]);
+      const auto period = parse_unsigned(fields[1]);
+      if (quota && period > 0U) cores = std::min(cores, (*quota + *period - 1) / *period);
+    }
+    return static_cast<unsigned>(std::max<uint64_t>(cores, 1));
+  }();
+  return count;
+}
+
+uint64_t available_memory_bytes() {
+  const auto number_in = [](const char* path, std::string_view key) -> std::optional<uint64_t> {
+    const std::string text = read_small_file(path).value_or("");
+    const size_t at = text.find(key);
+    const auto words = split_any(std::string_view(text).substr(std::min(at, text.size())), " \n");
+    return words.size() > (key.empty() ? 0 : 1) ? parse_unsigned(words[key.empty() ? 0 : 1])
+                                                : std::nullopt;
+  };
+  const uint64_t available =
+      number_in("/proc/meminfo", "MemAvailable:").value_or(UINT32_MAX) * kKiB;
+  const uint64_t limit = number_in("/sys/fs/cgroup/memory.max", "").value_or(UINT64_MAX);
+  return std::min(
+      available,
+      limit - std::min(limit, number_in("/sys/fs/cgroup/memory.stat", "anon ").value_or(0)));
+}
+
+void parallel_for(size_t count, const std::function<void(size_t)>& work, uint64_t bytes) {
+  Loop loop(count, work);
+  std::vector<std::thread> helpers;
+  bool may_spawn = bytes >= kMiB;
+  do {
+    while (may_spawn && loop.has_spare_items(helpers.size()) && take_core()) {
+      try {
+        helpers.emplace_back([&loop] {
+          while (loop.step()) {
+          }
+          ++idle_cores();
+        });
+      } catch (const std::system_error&) {  // out of threads: go on with those we have
+        ++idle_cores();
+        may_spawn = false;
+      }
+    }
+  } while (loop.step());
+  if (!helpers.empty()) {
+    ++idle_cores();  // while this thread waits, a nested loop may use its core
+    for (std::thread& helper : helpers) helper.join();
+    --idle_cores();
+  }
+  loop.rethrow();
+}
+
+}  // namespace cuvet::platform

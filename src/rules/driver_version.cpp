@@ -1,0 +1,134 @@
+#include "rules/driver_version.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace cuvet::rules {
+namespace {
+
+constexpr int kBranchWidth = 5;
+// Minor-version compatibility came with 11.1, whose runtime starts on an 11.0 driver.
+constexpr Version kFirstMinorCompatible{11, 1};
+
+template <typename Member>
+const DriverBranch* first_branch_with(Member member, Version least) {
+  const auto found = std::ranges::find_if(
+      driver_branches(), [&](const DriverBranch& branch) { return branch.*member >= least; });
+  return found == driver_branches().end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+int branch_number(const DriverFloor& floor) {
+  const DriverBranch* found = branch_of(floor.number().parts[0]);
+  return found == nullptr ? 0 : found->number;
+}
+
+DriverInfo driver_for_cuda(Version cuda) {
+  // Of several branches that report one version, the one that its toolkit came with.
+  const DriverBranch* match = nullptr;
+  for (const DriverBranch& branch : driver_branches()) {
+    if (branch.cuda <= cuda) match = &branch;
+  }
+  if (match == nullptr)
+    throw UsageError(format("CUDA {} is older than any driver known", cuda.str()));
+  const Toolkit* toolkit = find_toolkit(cuda);
+  if (toolkit != nullptr && toolkit->branch != 0 && cuda.major >= 10)
+    match = branch_of(toolkit->branch);
+  DriverInfo info = DriverInfo::of(*match);
+  if (cuda > driver_branches().back().cuda) {
+    info.open_ended = true;
+    info.text = "newer than " + info.text;
+  }
+  info.branch.cuda = cuda;
+  return info;
+}
+
+bool meets(const DriverInfo& driver, const DriverFloor& floor) {
+  const std::optional<DriverNumber>& number = driver.number;
+  if (!number || number->given == 1) return driver.branch.number >= branch_number(floor);
+  const DriverNumber least = floor.number();
+  if (number->given == 2) {
+    return std::pair(number->parts[0], number->parts[1]) >=
+           std::pair(least.parts[0], least.parts[1]);
+  }
+  return number->parts >= least.parts;
+}
+
+DriverInfo parse_driver(std::string_view text) {
+  const std::string typed = lower(trim(text));
+  std::string_view digits = typed;
+  for (const std::string_view prefix : {"cuda", "r", "v"}) {
+    if (digits.starts_with(prefix)) digits = trim(digits.substr(prefix.size()));
+  }
+  const auto number = DriverNumber::parse(digits);
+  const int newest_major = driver_branches().back().cuda.major;
+  if (number && number->parts[0] <= newest_major + 10 && number->parts[1] < 100) {
+    const Version cuda{number->parts[0], number->parts[1]};
+    const DriverBranch* next = first_branch_for_cuda(cuda);
+    if (next == nullptr || next->cuda == cuda) return driver_for_cuda(cuda);
+    throw UsageError(format("no driver reports CUDA {}", cuda.str()));
+  }
+  const DriverBranch* branch = number ? branch_of(number->parts[0]) : nullptr;
+  if (branch == nullptr || number->parts[0] > 999) {
+    throw UsageError(
+        format("'{}' is not a driver version. Give it as 535.104.05, 535 or R535, or give the CUDA "
+               "version that nvidia-smi shows, such as 12.2",
+               text));
+  }
+  DriverInfo info = DriverInfo::of(*branch);
+  info.text = digits;
+  info.number = number;
+  info.open_ended = number->parts[0] >= driver_branches().back().number + kBranchWidth;
+  return info;
+}
+
+const DriverBranch* branch_of(int first_number) {
+  const auto& all = driver_branches();
+  const auto after = std::ranges::upper_bound(all, first_number, {}, &DriverBranch::number);
+  return after == all.begin() ? nullptr : &*(after - 1);
+}
+
+const DriverBranch* first_branch_for_cuda(Version cuda) {
+  return first_branch_with(&DriverBranch::cuda, cuda);
+}
+
+const DriverBranch* first_branch_for_isa(Version isa) {
+  return first_branch_with(&DriverBranch::max_isa, isa);
+}
+
+DriverFloor first_release(const DriverBranch& branch, bool windows) {
+  for (const Toolkit& toolkit : toolkits()) {
+    if (toolkit.branch != branch.number) continue;
+    DriverFloor floor{std::string(windows ? toolkit.min_windows_driver : toolkit.min_linux_driver)};
+    if (branch_number(floor) == branch.number) return floor;
+  }
+  return {std::to_string(branch.number)};
+}
+
+std::optional<DriverFloor> runtime_floor(Version runtime, bool windows) {
+  const bool compatible = runtime >= kFirstMinorCompatible;
+  const Toolkit* toolkit = nullptr;
+  for (const Toolkit& each : toolkits()) {
+    const bool serves = each.cuda == runtime ||
+                        (compatible && each.cuda.major == runtime.major && each.cuda < runtime);
+    if (serves && (toolkit == nullptr || toolkit->cuda != each.cuda)) toolkit = &each;
+  }
+  if (toolkit == nullptr) {
+    const DriverBranch* branch = first_branch_for_cuda(runtime);
+    return branch == nullptr ? std::nullopt : std::optional(first_release(*branch, windows));
+  }
+  const DriverFloor own{
+      std::string(windows ? toolkit->min_windows_driver : toolkit->min_linux_driver)};
+  const DriverFloor minor{
+      std::string(windows ? toolkit->minor_compat_windows : toolkit->minor_compat_linux)};
+  if (own.text.empty() && minor.text.empty()) {
+    return DriverFloor{std::to_string(std::max(toolkit->branch, driver_branches().front().number))};
+  }
+  if (own.text.empty() || minor.text.empty()) return own.text.empty() ? minor : own;
+  return std::min(own, minor);
+}
+
+}  // namespace cuvet::rules

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/version.hpp"
+#include "rules/tables.hpp"
+
+namespace cuvet::rules {
+
+// From the CUDA version that the driver itself reports.
+DriverInfo driver_for_cuda(Version cuda);
+// A driver given by its branch alone counts as the newest release of that branch.
+bool meets(const DriverInfo& driver, const DriverFloor& floor);
+int branch_number(const DriverFloor& floor);
+
+// "535.104.05", "535", "R535", "566.14" or "12.2". Throws UsageError.
+DriverInfo parse_driver(std::string_view text);
+
+// The highest branch that is not above a release's first number.
+const DriverBranch* branch_of(int first_number);
+// The first branch that reports at least this CUDA version, or that reads this PTX.
+const DriverBranch* first_branch_for_cuda(Version cuda);
+const DriverBranch* first_branch_for_isa(Version isa);
+// The release that came with the branch's first toolkit.
+DriverFloor first_release(const DriverBranch& branch, bool windows);
+// The lowest driver on which this version of the CUDA runtime starts. Nothing if the tables end
+// before it.
+std::optional<DriverFloor> runtime_floor(Version runtime, bool windows);
+
+}  // namespace cuvet::rules

@@ -1,0 +1,14 @@
+// Rough costs of compiling PTX. docs/benchmarks.md has the measurement behind them.
+#pragma once
+
+#include "base/limits.hpp"
+
+namespace cuvet::rules {
+
+// On one core. Modules differ from this by a factor of three either way.
+constexpr double jit_seconds(uint64_t ptx_bytes) {
+  return 4.5 * static_cast<double>(ptx_bytes) / kMiB;
+}
+constexpr uint64_t jit_cache_bytes(uint64_t ptx_bytes) { return 2 * ptx_bytes; }
+
+}  // namespace cuvet::rules

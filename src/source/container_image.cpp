@@ -1,0 +1,165 @@
+#include "source/container_image.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/limits.hpp"
+#include "base/text.hpp"
+
+namespace cuvet::source {
+namespace {
+
+constexpr size_t kMaxImagesPerArchive = 256;
+
+const std::string* member_link(const Members& members, const std::string& path) {
+  const auto found = members.find(path);
+  return found == members.end() || found->second.link.empty() ? nullptr : &found->second.link;
+}
+
+std::optional<std::string> real_member_path(const Members& members, std::string_view path) {
+  return follow_links(path, [&](const std::string& at) { return member_link(members, at); });
+}
+
+void erase_below(Members& root, const std::string& folder) {
+  if (folder.empty()) return root.clear();
+  root.erase(root.lower_bound(folder + '/'), root.lower_bound(folder + static_cast<char>('/' + 1)));
+}
+
+// Whiteouts act on the layers below, never on their own, so they go first.
+void apply_layer(const Members& layer, Members& root) {
+  for (const bool whiteouts : {true, false}) {
+    for (const auto& [name, member] : layer) {
+      const std::string leaf = name.substr(name.rfind('/') + 1);
+      if (leaf.starts_with(".wh.") != whiteouts || name.empty()) continue;
+      const std::string folder = real_member_path(root, folder_of(name)).value_or("");
+      const std::string path = normal_path(folder + "/" + leaf.substr(whiteouts ? 4 : 0));
+      if (leaf == ".wh..wh..opq") {
+        erase_below(root, folder);
+        continue;
+      }
+      if (whiteouts || !member.is_folder) erase_below(root, path);
+      root.erase(path);
+      if (!whiteouts) root[path] = member;
+    }
+  }
+}
+
+class ImageAssembler {
+ public:
+  explicit ImageAssembler(const Members& members) : members_(members) {}
+
+  std::vector<ContainerImage> images;
+
+  nlohmann::json document(const std::string& name) const {
+    const Contents* contents = find(name);
+    if (contents == nullptr) return nullptr;
+    const auto shallow = [](int depth, auto /*event*/, const auto& /*value*/) {
+      return depth < 16;
+    };
+    return nlohmann::json::parse(contents->text, shallow, false);
+  }
+
+  void add_image(std::string name, const std::string& config,
+                 const std::vector<std::string>& layers) {
+    if (images.size() == kMaxImagesPerArchive)
+      throw LimitReached("it holds over the limit of 256 images");
+    ContainerImage image{.name = std::move(name)};
+    nlohmann::json settings = document(config);
+    if (!settings.is_object())
+      throw MalformedInput(format("the image's settings {} are missing or damaged", config));
+    for (const auto& entry : settings["config"]["Env"]) {
+      const auto text = entry.get<std::string>();
+      const size_t equals = text.find('=');
+      if (equals != std::string::npos)
+        image.environment[text.substr(0, equals)] = text.substr(equals + 1);
+    }
+    for (const std::string& layer : layers) {
+      if (!has(layer)) throw MalformedInput(format("the image's layer {} is missing", layer));
+      const Contents* contents = find(layer);
+      if (contents != nullptr && contents->is_blank) continue;
+      if (contents == nullptr || (!contents->is_archive && !contents->file)) {
+        throw MalformedInput(format("the image's layer {} is not a tar", layer));
+      }
+      if (contents->file && contents->file->problem) {
+        throw MalformedInput(
+            format("in the image's layer {}: {}", layer, contents->file->problem->message));
+      }
+      applied_ += contents->members.size();
+      if (applied_ > 4 * kMaxEntries)
+        throw LimitReached("its images are over the limit on entries");
+      apply_layer(contents->members, image.root);
+    }
+    images.push_back(std::move(image));
+  }
+
+  // An index may list other platforms whose blobs were never pulled, and attestations.
+  void add_oci(nlohmann::json index, const std::string& parent_name, int depth) {
+    for (nlohmann::json& entry : index["manifests"]) {
+      const std::string blob = blob_of(entry);
+      if (entry["platform"]["os"] == "unknown" || !has(blob) || !seen_.insert(blob).second)
+        continue;
+      const auto& label = entry["annotations"]["org.opencontainers.image.ref.name"];
+      const auto& platform = entry["platform"]["architecture"];
+      const std::string name = label.is_string() ? label.get<std::string>()
+                               : platform.is_string()
+                                   ? parent_name + "@" + platform.get<std::string>()
+                                   : blob.substr(blob.rfind('/') + 1, 12);
+      nlohmann::json manifest = document(blob);
+      if (manifest.contains("manifests") && depth < kMaxNesting) {
+        add_oci(std::move(manifest), name, depth + 1);
+        continue;
+      }
+      std::vector<std::string> layers;
+      for (const auto& layer : manifest.at("layers")) layers.push_back(blob_of(layer));
+      add_image(name, blob_of(manifest.at("config")), layers);
+    }
+  }
+
+  bool has(const std::string& name) const {
+    return members_.count(real_member_path(members_, name).value_or("")) > 0;
+  }
+
+ private:
+  static std::string blob_of(const nlohmann::json& descriptor) {
+    auto digest = descriptor.at("digest").get<std::string>();
+    std::ranges::replace(digest, ':', '/');
+    return "blobs/" + digest;
+  }
+
+  const Contents* find(const std::string& name) const {
+    const auto found = members_.find(real_member_path(members_, name).value_or(""));
+    return found == members_.end() ? nullptr : found->second.contents.get();
+  }
+
+  const Members& members_;
+  std::set<std::string> seen_;
+  uint64_t applied_ = 0;
+};
+
+}  // namespace
+
+void assemble_images(Contents& archive) {
+  ImageAssembler assembler(archive.members);
+  const nlohmann::json docker = assembler.document("manifest.json");
+  const bool is_docker = docker.is_array() && !docker.empty() && docker[0].contains("Layers");
+  if (!is_docker && !assembler.has("oci-layout")) return;
+  const Members members = std::exchange(archive.members, {});
+  try {
+    ImageAssembler parts(members);
+    for (nlohmann::json entry : is_docker ? docker : nlohmann::json::array()) {
+      const auto& tag = entry["RepoTags"][0];
+      parts.add_image(
+          tag.is_string() ? tag.get<std::string>() : std::to_string(parts.images.size()),
+          entry.at("Config"), entry.at("Layers"));
+    }
+    if (!is_docker) parts.add_oci(parts.document("index.json"), "", 0);
+    archive.images = std::move(parts.images);
+  } catch (const nlohmann::json::exception& error) {
+    throw MalformedInput(format("the image's manifest is damaged: {}", error.what()));
+  }
+  if (archive.images.empty()) throw MalformedInput("the image's manifest is missing");
+}
+
+}  // namespace cuvet::source
