@@ -2,9 +2,9 @@
 #include "cuvet/cuvet.hpp"
 #include "judge/check.hpp"
 #include "machine/jit_cache.hpp"
-#include "report/check_json.hpp"
-#include "report/check_text.hpp"
-#include "report/inspect_json.hpp"
+#include "report/json/check_json.hpp"
+#include "report/json/inspect_json.hpp"
+#include "report/text/check_text.hpp"
 #include "source/scan.hpp"
 
 namespace cuvet {

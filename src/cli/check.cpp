@@ -9,10 +9,10 @@
 #include "judge/check.hpp"
 #include "machine/jit_cache.hpp"
 #include "platform/file.hpp"
-#include "report/check_json.hpp"
-#include "report/check_text.hpp"
-#include "report/ci_reports.hpp"
-#include "report/html.hpp"
+#include "report/ci/ci_reports.hpp"
+#include "report/html/html.hpp"
+#include "report/json/check_json.hpp"
+#include "report/text/check_text.hpp"
 #include "source/contents.hpp"
 
 namespace cuvet::cli {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 namespace cuvet::cli {
 

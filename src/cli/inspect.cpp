@@ -8,7 +8,7 @@
 #include "cli/progress.hpp"
 #include "extract/details.hpp"
 #include "extract/export_images.hpp"
-#include "report/inspect_json.hpp"
+#include "report/json/inspect_json.hpp"
 #include "source/scan.hpp"
 
 namespace cuvet::cli {

@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::report {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "judge/diff.hpp"
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 namespace cuvet::report {
 

@@ -5,8 +5,8 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "driver/api.hpp"
-#include "report/json.hpp"
-#include "report/privacy.hpp"
+#include "report/json/json.hpp"
+#include "report/json/privacy.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::report {

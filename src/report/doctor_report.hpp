@@ -1,7 +1,7 @@
 #pragma once
 
 #include "machine/diagnosis.hpp"
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 namespace cuvet::report {
 

@@ -4,7 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 
 namespace cuvet::report {
 

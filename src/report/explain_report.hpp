@@ -1,7 +1,7 @@
 #pragma once
 
 #include "advice/reading.hpp"
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 namespace cuvet::report {
 

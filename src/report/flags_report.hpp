@@ -2,7 +2,7 @@
 
 #include "advice/advise_flags.hpp"
 #include "advice/explain_flags.hpp"
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 namespace cuvet::report {
 

@@ -5,8 +5,8 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "report/check_text.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
+#include "report/text/check_text.hpp"
 
 namespace cuvet::report {
 namespace {

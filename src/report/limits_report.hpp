@@ -1,7 +1,7 @@
 #pragma once
 
 #include "judge/kernel_limits.hpp"
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 namespace cuvet::report {
 

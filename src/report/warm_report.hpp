@@ -1,7 +1,7 @@
 #pragma once
 
 #include "machine/warm.hpp"
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 namespace cuvet::report {
 

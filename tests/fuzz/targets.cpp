@@ -7,7 +7,7 @@
 #include "formats/archive/zip.hpp"
 #include "judge/judge.hpp"
 #include "judge/modules.hpp"
-#include "report/inspect_json.hpp"
+#include "report/json/inspect_json.hpp"
 #include "rules/fit.hpp"
 #include "rules/target.hpp"
 #include "source/contents.hpp"

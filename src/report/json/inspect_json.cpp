@@ -1,6 +1,6 @@
 // A large library has tens of thousands of images and kernels. Their JSON is written as text, each
 // module on its own thread; building a tree of it would take longer than reading the library.
-#include "report/inspect_json.hpp"
+#include "report/json/inspect_json.hpp"
 
 #include <unordered_map>
 
@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "judge/sizes.hpp"
 #include "platform/parallel.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::report {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 namespace cuvet::report {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/inspect_text.hpp"
+#include "report/text/inspect_text.hpp"
 
 namespace cuvet::report {
 

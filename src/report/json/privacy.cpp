@@ -1,4 +1,4 @@
-#include "report/privacy.hpp"
+#include "report/json/privacy.hpp"
 
 #include <pwd.h>
 #include <unistd.h>

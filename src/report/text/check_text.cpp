@@ -1,4 +1,4 @@
-#include "report/check_text.hpp"
+#include "report/text/check_text.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,8 +6,8 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "judge/module_findings.hpp"
-#include "report/fleet_text.hpp"
-#include "report/summary.hpp"
+#include "report/text/fleet_text.hpp"
+#include "report/text/summary.hpp"
 #include "rules/jit_cost.hpp"
 #include "rules/load.hpp"
 

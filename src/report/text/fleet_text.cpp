@@ -1,11 +1,11 @@
-#include "report/fleet_text.hpp"
+#include "report/text/fleet_text.hpp"
 
 #include <algorithm>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "judge/fleet_plan.hpp"
-#include "report/summary.hpp"
+#include "report/text/summary.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::report {

@@ -1,12 +1,12 @@
-#include "report/ci_reports.hpp"
+#include "report/ci/ci_reports.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "report/json.hpp"
-#include "report/summary.hpp"
+#include "report/json/json.hpp"
+#include "report/text/summary.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::report {

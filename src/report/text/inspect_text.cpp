@@ -1,4 +1,4 @@
-#include "report/inspect_text.hpp"
+#include "report/text/inspect_text.hpp"
 
 #include <algorithm>
 #include <map>

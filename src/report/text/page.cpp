@@ -1,4 +1,4 @@
-#include "report/page.hpp"
+#include "report/text/page.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 
 namespace cuvet::report {
 

@@ -1,4 +1,4 @@
-#include "report/summary.hpp"
+#include "report/text/summary.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,9 +1,9 @@
-#include "report/check_json.hpp"
+#include "report/json/check_json.hpp"
 
 #include <cmath>
 
 #include "judge/fleet_plan.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 #include "rules/jit_cost.hpp"
 
 namespace cuvet::report {

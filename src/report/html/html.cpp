@@ -1,6 +1,6 @@
 // The page is data/report.html. All that comes from binaries reaches it as JSON, and its script
 // only ever sets that as text.
-#include "report/html.hpp"
+#include "report/html/html.hpp"
 
 #include <algorithm>
 #include <map>
@@ -8,7 +8,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "judge/sizes.hpp"
-#include "report/json.hpp"
+#include "report/json/json.hpp"
 #include "rules/embedded.hpp"
 #include "rules/load.hpp"
 

@@ -1,0 +1,52 @@
+// What lies at a path, without reading it whole.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuvet::platform {
+
+enum class PathKind { file, folder, link, other };
+
+// The same for every name of one file.
+struct FileId {
+  uint64_t device = 0;
+  uint64_t number = 0;
+
+  auto operator<=>(const FileId&) const = default;
+};
+
+struct PathStatus {
+  PathKind kind = PathKind::other;
+  FileId id;
+  uint64_t size = 0;
+};
+
+enum class Links { follow, keep };
+
+// Throws IoError.
+PathStatus status_of(const std::string& path, Links links = Links::follow);
+// Nothing where that would throw.
+std::optional<PathStatus> find_status(const std::string& path, Links links = Links::follow);
+// Nothing unless `path` is a symbolic link.
+std::optional<std::string> link_target(const std::string& path);
+std::string working_folder();
+
+struct FolderEntry {
+  std::string name;
+  PathKind kind = PathKind::other;  // of the entry itself, not of what a link leads to
+};
+
+// In no order, without "." and "..". Throws std::system_error.
+std::vector<FolderEntry> list_folder(const std::string& path);
+
+// Up to `most` of a regular file's first bytes go into `start`. Throws std::system_error.
+PathStatus read_start(const std::string& path, size_t most, std::string& start);
+
+// Whether `name` matches a shell pattern with *, ? and [].
+bool matches_pattern(const std::string& pattern, const std::string& name);
+
+}  // namespace cuvet::platform
