@@ -35,18 +35,18 @@ void warn_of_gaps(BuildPlan& plan) {
     plan.warn(mistake::kNoCubin, "there is no cubin, so every GPU waits for the driver's JIT");
 }
 
-FileInventory program_built_from(const std::vector<Code>& codes, const ToolkitChoice& toolkit) {
+FileFacts program_built_from(const std::vector<Code>& codes, const ToolkitChoice& toolkit) {
   fatbin::Module module;
   for (const Code& code : codes) {
     fatbin::Image& image = module.images.emplace_back(code.image());
     image.toolkit = toolkit.version;
     if (code.kind == fatbin::ImageKind::ptx) image.version = toolkit.release().isa;
   }
-  FileInventory file;
-  file.format = "elf";
+  FileFacts file;
+  file.format = FileFormat::elf;
   file.runtime = RuntimeUse{RuntimeUse::Link::linked_in, toolkit.version};
   file.modules.push_back(std::move(module));
-  file.group_modules();
+  file.sets = group_modules(file.modules);
   return file;
 }
 
@@ -54,7 +54,7 @@ std::vector<Coverage> coverage_of(const std::vector<Code>& codes, const ToolkitC
   std::vector<Coverage> all;
   if (codes.empty() || std::ranges::count(codes, fatbin::ImageKind::lto, &Code::kind) != 0)
     return all;
-  const FileInventory file = program_built_from(codes, toolkit);
+  const FileFacts file = program_built_from(codes, toolkit);
   for (const Target& target : rules::every_architecture(std::nullopt)) {
     const FileResult result = judge::judge_file(file, target, {});
     Coverage& row =

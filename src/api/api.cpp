@@ -1,19 +1,18 @@
-#include "app/targets.hpp"
+#include "app/check.hpp"
+#include "app/inspect.hpp"
 #include "cuvet/cuvet.hpp"
-#include "judge/check.hpp"
-#include "machine/jit_cache.hpp"
 #include "report/json/check_json.hpp"
 #include "report/json/inspect_json.hpp"
 #include "report/text/check_text.hpp"
-#include "source/scan.hpp"
 
 namespace cuvet {
 
 CheckReport check(const std::vector<std::string>& paths, const CheckRequest& request) {
   if (paths.empty()) throw UsageError("there is no path to check");
-  const ChosenTargets chosen = app::choose_targets({request.gpus, request.driver, request.env});
-  CheckResult result = judge::run_check(paths, chosen, {request.strict, request.deps});
-  machine::add_cache_findings(result, chosen);
+  const CheckResult result = app::run_check(
+      paths, {.targets = {.gpus = request.gpus, .driver = request.driver, .settings = request.env},
+              .strict = request.strict,
+              .follow_libraries = request.deps});
   report::Page page(false);
   report::write_check(page, result, false);
   CheckReport report{result.survey ? Verdict::unknown : result.verdict(),
@@ -24,19 +23,20 @@ CheckReport check(const std::vector<std::string>& paths, const CheckRequest& req
     TargetReport& target = report.targets.emplace_back(TargetReport{
         each.target.gpu.name, each.target.cc().str(), each.target.driver.text, each.verdict});
     if (each.min_driver) target.min_driver = each.min_driver->text;
-    for (const FileResult* file : each.worst_first()) {
-      target.files.push_back({file->file->path, file->verdict, std::string(file->reason.code),
-                              file->error, file->optional});
+    for (const FileResult& file : each.files) {
+      target.files.push_back({file.file->shown(), file.verdict, std::string(file.reason.code),
+                              file.error, file.optional});
     }
   }
   return report;
 }
 
 InspectReport inspect(const std::vector<std::string>& paths) {
-  const Inventory inventory = source::scan(paths, {});
-  InspectReport report{{}, report::inspect_json(inventory, {})};
-  for (const FileInventory& each : inventory.files) {
-    InspectedFile& file = report.files.emplace_back(InspectedFile{each.path});
+  const app::Inspection inspection = app::run_inspect(paths, {});
+  InspectReport report{{}, report::inspect_json(inspection)};
+  for (const Part& part : inspection.program->parts) {
+    const FileFacts& each = *part.facts;
+    InspectedFile& file = report.files.emplace_back(InspectedFile{part.shown()});
     if (each.problem) file.problem = each.problem->message;
     for (const fatbin::Module& module : each.modules) {
       auto& images = file.modules.emplace_back(ModuleReport{module.section, module.offset}).images;

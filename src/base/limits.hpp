@@ -10,6 +10,8 @@ constexpr uint64_t kGiB = 1024 * kMiB;
 
 // The largest cubin or PTX that is decompressed. Real ones stay under 200 MiB.
 constexpr uint64_t kMaxImageBytes = 1 * kGiB;
+// A file with up to this much device code, expanded, is always read in full.
+constexpr uint64_t kSmallCodeBytes = 8 * kMiB;
 // Images in one host file. cuFFT, the richest library known, has 24,000.
 constexpr uint64_t kMaxImagesPerFile = 2'000'000;
 // Archives inside archives. A wheel in a layer of a compressed image is at depth 3.
@@ -22,6 +24,8 @@ constexpr uint64_t kMaxMemberBytes = 64 * kGiB;
 constexpr uint64_t kExpandedAllowance = 8 * kGiB;
 constexpr uint64_t kExpandedRatio = 100;
 constexpr uint64_t kMaxExpandedBytes = 256 * kGiB;
+// Saved facts, expanded.
+constexpr uint64_t kMaxFactsBytes = 1 * kGiB;
 // The longest name of a symbol, section or library. Template kernels reach some 10,000.
 constexpr uint64_t kMaxNameBytes = 1 * kMiB;
 

@@ -91,7 +91,7 @@ std::optional<uint64_t> parse_unsigned(std::string_view text) {
 
 std::string_view base_name(std::string_view path) {
   while (path.size() > 1 && path.back() == '/') path.remove_suffix(1);
-  return path.substr(path.find_last_of("/!") + 1);
+  return path.substr(path.rfind('/') + 1);
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {

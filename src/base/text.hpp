@@ -26,7 +26,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string join_some(const std::vector<std::string>& parts, size_t most);
 // Digits only, with nothing after them.
 std::optional<uint64_t> parse_unsigned(std::string_view text);
-// The last part of a path, which may lead into an archive: "a.whl!b.so" gives "b.so".
+// The last part of a path.
 std::string_view base_name(std::string_view path);
 size_t edit_distance(std::string_view a, std::string_view b);
 

@@ -1,72 +1,50 @@
-#include <fcntl.h>
+#include "app/check.hpp"
 
-#include <filesystem>
-
-#include "app/targets.hpp"
+#include "app/output.hpp"
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "judge/check.hpp"
-#include "machine/jit_cache.hpp"
-#include "platform/file.hpp"
 #include "report/ci/ci_reports.hpp"
 #include "report/html/html.hpp"
 #include "report/json/check_json.hpp"
 #include "report/text/check_text.hpp"
-#include "source/contents.hpp"
 
 namespace cuvet::cli {
 namespace {
 
 int check_exit_code(const CheckResult& check, bool fail_on_jit) {
   // Some architecture always fails, so in a survey only unreadable input is a problem.
-  if (check.survey) return check.inventory->has_problem() ? kExitUnknown : kExitOk;
+  if (check.survey) return check.program->has_problem() ? kExitUnknown : kExitOk;
   const Verdict verdict = check.verdict();
   if (verdict == Verdict::unknown) return kExitUnknown;
   return !runs(verdict) || (verdict == Verdict::jit && fail_on_jit) ? kExitProblem : kExitOk;
 }
 
-// A slip such as `--html libfoo.so` must not cost anyone a binary.
-void save_report(const std::string& path, std::string_view text) {
-  std::error_code ignored;
-  const auto status = std::filesystem::status(path, ignored);
-  if (std::filesystem::is_regular_file(status) &&
-      source::is_worth_reading("", platform::MappedFile(path).bytes())) {
-    throw UsageError(
-        format("{} is a binary or an archive, and will not be overwritten with a report", path));
-  }
-  if (std::filesystem::exists(status) &&
-      (!std::filesystem::is_regular_file(status) || path.starts_with("/dev/"))) {
-    const platform::Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (!stream) throw_io("write", path);
-    return platform::write_all(stream.get(), text, path);
-  }
-  platform::NewFile file(path);
-  file.write(text);
-  file.commit();
-}
-
 int check_main(const Arguments& args) {
   if (args.one("--fail-on").value_or("jit") != "jit")
     throw UsageError("--fail-on takes only 'jit'");
-  ChosenTargets chosen = app::choose_targets(
-      {args.all("--gpu"), args.one("--driver"), args.all("--env"), args.all("--fleet")});
-  // The page's targets are judged in the same scan, and set aside afterwards.
-  const auto asked = std::ssize(chosen.targets);
-  if (args.has("--html"))
-    std::ranges::copy(report::grid_targets(chosen.survey ? std::vector<Target>() : chosen.targets),
-                      std::back_inserter(chosen.targets));
+  using Writer = std::string (*)(const CheckResult&);
+  constexpr std::array<std::pair<const char*, Writer>, 3> kReports{
+      {{"--html", report::check_html},
+       {"--markdown", report::check_markdown},
+       {"--sarif", report::check_sarif}}};
+  for (const auto& [flag, write] : kReports) {
+    if (const auto path = args.one(flag)) app::check_output_path(*path, args.all("PATH"));
+  }
   Progress progress;
-  CheckResult check = judge::run_check(
-      args.all("PATH"), chosen, {args.has("--strict"), args.has("--deps"), progress.reading()});
-  machine::add_cache_findings(check, chosen);
-  const std::vector<TargetResult> grid(std::move_iterator(check.results.begin() + asked),
-                                       std::move_iterator(check.results.end()));
-  check.results.resize(asked);
+  const CheckResult check =
+      app::run_check(args.all("PATH"), {.targets = {.gpus = args.all("--gpu"),
+                                                    .driver = args.one("--driver"),
+                                                    .settings = args.all("--env"),
+                                                    .fleets = args.all("--fleet")},
+                                        .strict = args.has("--strict"),
+                                        .follow_libraries = args.has("--deps"),
+                                        .grid = args.has("--html"),
+                                        .on_progress = progress.reading()});
   progress.finish();
-  if (const auto path = args.one("--html")) save_report(*path, report::check_html(check, grid));
-  if (const auto path = args.one("--markdown")) save_report(*path, report::check_markdown(check));
-  if (const auto path = args.one("--sarif")) save_report(*path, report::check_sarif(check));
+  for (const auto& [flag, write] : kReports) {
+    if (const auto path = args.one(flag)) app::write_output(*path, write(check));
+  }
   if (args.json()) {
     print(report::check_json(check, args.has("--modules")));
   } else {
@@ -80,25 +58,42 @@ int check_main(const Arguments& args) {
 }  // namespace
 
 Command check_command() {
-  return {"check",
-          "Say whether files run on a GPU with a driver, why not, and what to do",
-          {{"PATH", "PATH", "Binaries, folders, wheels, other archives or container images", true,
-            true},
-           {"--gpu", "GPU",
-            "A name or capability: H100, 'RTX 3080', sm_86. Default: this machine's GPUs", true},
-           {"--driver", "DRIVER", "535.104.05, R535, or the CUDA version that nvidia-smi shows"},
-           {"--fleet", "FILE",
-            "Many nodes: nvidia-smi CSV, kubectl JSON, doctor snapshots or a list of names", true},
-           {"--env", "NAME=VALUE", "A variable that the program will run with", true},
-           {"--deps", "",
-            "Follow libraries as the loader would. Default for this machine's GPUs and in images"},
-           {"--strict", "", "Count modules meant for other GPUs as failures"},
-           {"--fail-on", "jit", "Exit with 1 if PTX has to be compiled"},
-           {"--modules", "", "Show what becomes of every module"},
-           {"--html", "FILE", "Also write a page with a grid of GPUs by drivers"},
-           {"--markdown", "FILE", "Also write a summary for CI"},
-           {"--sarif", "FILE", "Also write the findings as SARIF"}},
-          check_main};
+  return {
+      .name = "check",
+      .help = "Say whether files run on a GPU with a driver, why not, and what to do",
+      .options =
+          {{.name = "PATH",
+            .value = "PATH",
+            .help = "Binaries, folders, wheels, other archives, container images or saved facts",
+            .repeats = true,
+            .required = true},
+           {.name = "--gpu",
+            .value = "GPU",
+            .help = "A name or capability: H100, 'RTX 3080', sm_86. Default: this machine's GPUs",
+            .repeats = true},
+           {.name = "--driver",
+            .value = "DRIVER",
+            .help = "535.104.05, R535, or the CUDA version that nvidia-smi shows"},
+           {.name = "--fleet",
+            .value = "FILE",
+            .help = "Many nodes: nvidia-smi CSV, kubectl JSON, doctor snapshots or a list of names",
+            .repeats = true},
+           {.name = "--env",
+            .value = "NAME=VALUE",
+            .help = "A variable that the program will run with",
+            .repeats = true},
+           {.name = "--deps",
+            .help = "Follow libraries as the loader would. Default for this machine's GPUs and in "
+                    "images"},
+           {.name = "--strict", .help = "Count modules meant for other GPUs as failures"},
+           {.name = "--fail-on", .value = "jit", .help = "Exit with 1 if PTX has to be compiled"},
+           {.name = "--modules", .help = "Show what becomes of every module"},
+           {.name = "--html",
+            .value = "FILE",
+            .help = "Also write a page with a grid of GPUs by drivers"},
+           {.name = "--markdown", .value = "FILE", .help = "Also write a summary for CI"},
+           {.name = "--sarif", .value = "FILE", .help = "Also write the findings as SARIF"}},
+      .run = check_main};
 }
 
 }  // namespace cuvet::cli

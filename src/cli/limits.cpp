@@ -4,7 +4,8 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "report/limits_report.hpp"
+#include "report/json/limits_json.hpp"
+#include "report/text/limits_text.hpp"
 
 namespace cuvet::cli {
 namespace {
@@ -42,33 +43,40 @@ std::optional<uint64_t> shared_argument(const Arguments& args) {
 }
 
 int limits_main(const Arguments& args) {
-  const judge::LaunchQuestion question{args.one("--kernel").value_or(""),
-                                       shape_argument(args, "--grid"),
-                                       shape_argument(args, "--block"), shared_argument(args)};
+  const app::LaunchQuestion question{args.one("--kernel").value_or(""),
+                                     shape_argument(args, "--grid"),
+                                     shape_argument(args, "--block"), shared_argument(args)};
   const Target target = app::choose_targets({args.all("--gpu"), args.one("--driver")}).targets[0];
   Progress progress;
-  const judge::LimitsResult result =
-      judge::find_limits(args.all("PATH")[0], target, question, progress.reading());
+  const app::LimitsResult result =
+      app::run_limits(args.all("PATH")[0], target, question, progress.reading());
   progress.finish();
   print_report(args, result, report::write_limits, report::limits_json);
   const Verdict verdict = result.check.verdict();
-  if (result.over() || (result.kernels.empty() && verdict >= Verdict::partial)) return kExitProblem;
+  if (result.launch() == app::LaunchVerdict::over ||
+      (result.kernels.empty() && verdict >= Verdict::partial))
+    return kExitProblem;
   return verdict == Verdict::unknown ? kExitUnknown : kExitOk;
 }
 
 }  // namespace
 
 Command limits_command() {
-  return {"limits",
-          "Show each kernel's launch limits on a GPU, or judge one launch",
-          {{"PATH", "PATH", "A binary, folder or package", false, true},
-           {"--gpu", "GPU", "A name or capability", false, true},
-           {"--driver", "DRIVER", "Default: the newest for the GPU"},
-           {"--kernel", "NAME", "A symbol, a C++ name or a part of one"},
-           {"--grid", "X,Y,Z", "Blocks in the grid"},
-           {"--block", "X,Y,Z", "Threads in a block"},
-           {"--shared", "BYTES", "Dynamic shared memory: 65536 or 64KiB"}},
-          limits_main};
+  return {
+      .name = "limits",
+      .help = "Show each kernel's launch limits on a GPU, or judge one launch",
+      .options =
+          {{.name = "PATH",
+            .value = "PATH",
+            .help = "A binary, folder or package",
+            .required = true},
+           {.name = "--gpu", .value = "GPU", .help = "A name or capability", .required = true},
+           {.name = "--driver", .value = "DRIVER", .help = "Default: the newest for the GPU"},
+           {.name = "--kernel", .value = "NAME", .help = "A symbol, a C++ name or a part of one"},
+           {.name = "--grid", .value = "X,Y,Z", .help = "Blocks in the grid"},
+           {.name = "--block", .value = "X,Y,Z", .help = "Threads in a block"},
+           {.name = "--shared", .value = "BYTES", .help = "Dynamic shared memory: 65536 or 64KiB"}},
+      .run = limits_main};
 }
 
 }  // namespace cuvet::cli

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "extract/details.hpp"
+
 #include "extract/host_modules.hpp"
 #include "extract/runtime_version.hpp"
 #include "formats/fatbin/container.hpp"
@@ -14,9 +14,11 @@
 namespace cuvet::extract {
 namespace {
 
-void read_device_file(Bytes bytes, FileInventory& file) {
+void read_device_file(Bytes bytes, FileFacts& file) {
   const bool container = bytes.starts_with(fatbin::kContainerMagic);
-  file.format = container ? "fatbin" : fatbin::is_cubin(bytes) ? "cubin" : "ptx";
+  file.format = container                 ? FileFormat::fatbin
+                : fatbin::is_cubin(bytes) ? FileFormat::cubin
+                                          : FileFormat::ptx;
   file.modules.push_back(fatbin::read_module(bytes));
   // A section cut out with objcopy holds several containers in a row.
   for (uint64_t at = file.modules.back().size; container;) {
@@ -41,14 +43,16 @@ object::HostFile read_host(Bytes bytes) {
   return {.format = object::HostFormat::elf, .regions = {{"", bytes, false, true}}};
 }
 
-void read_host_file(Bytes bytes, FileInventory& file) {
-  file.format = object::is_pe(bytes) ? "pe" : object::is_coff(bytes) ? "coff" : "elf";
+void read_host_file(Bytes bytes, FileFacts& file) {
+  file.format = object::is_pe(bytes)     ? FileFormat::pe
+                : object::is_coff(bytes) ? FileFormat::coff
+                                         : FileFormat::elf;
   object::HostFile host = read_host(bytes);
   file.kind = host.kind;
   file.machine = host.machine;
   file.linkage = host.linkage;
   if (is_driver_library(file.library_name())) return;  // its own kernels are the driver's affair
-  file.compiler = find_compiler(host, base_name(file.path), file.library_name());
+  file.compiler = find_compiler(host, file.name, file.library_name());
   HostModules found = find_host_modules(bytes, host);
   if (file.compiler) found.modules.clear();  // what it holds is raw material for its output
   file.modules = std::move(found.modules);
@@ -78,20 +82,20 @@ bool is_damaged_binary(std::string_view path, Bytes start) {
   if (!is_named_as_binary(path)) return false;
   // Packages for several platforms hold Mach-O files too, which CUDA left long ago.
   const bool mach_o = start.matches(1, "\xfa\xed\xfe") || start.starts_with("\xca\xfe\xba");
-  return !mach_o && describe_other_file(std::string(path), start).problem;
+  return !mach_o && describe_other_file(base_name(path), start).problem;
 }
 
-FileInventory read_binary(std::string path, Bytes bytes) {
-  FileInventory file{.path = std::move(path), .size = bytes.size()};
-  file.guarded([&] {
+FileFacts read_binary(std::string_view name, Bytes bytes, Depth depth) {
+  FileFacts file{.name = std::string(name), .size = bytes.size()};
+  keep_problem(file, [&] {
     (fatbin::starts_like_module(bytes) ? read_device_file : read_host_file)(bytes, file);
-    survey_modules(bytes, file);
+    read_payloads(bytes, file, depth);
   });
-  if (file.problem) file.group_modules();
+  file.sets = group_modules(file.modules);
   return file;
 }
 
-FileInventory describe_other_file(std::string path, Bytes start) {
+FileFacts describe_other_file(std::string_view name, Bytes start) {
   const std::string_view text = start.text().substr(0, 4096);
   const bool is_text = !text.empty() && std::ranges::all_of(text, [](char c) {
     return is_space(c) || static_cast<unsigned char>(c) >= ' ';
@@ -99,13 +103,14 @@ FileInventory describe_other_file(std::string path, Bytes start) {
   // Packagers that cannot keep links write the name of the target, or a linker script, instead.
   const bool linker_script = is_text && (contains(text, "GROUP") || contains(text, "INPUT") ||
                                          (text.size() < 256 && contains(text, ".so")));
-  FileInventory file{
-      .path = std::move(path), .format = is_text ? "text" : "other", .size = start.size()};
+  FileFacts file{.name = std::string(name),
+                 .format = is_text ? FileFormat::text : FileFormat::other,
+                 .size = start.size()};
   if (text.empty()) {
     file.problem = {reason::kDamaged, "the file is empty (at offset 0x0)"};
   } else if (text.starts_with("version https://git-lfs")) {
     file.problem = {reason::kDamaged, "this is a Git LFS pointer, not the file; run git lfs pull"};
-  } else if ((is_named_as_binary(file.path) || file.path.ends_with(".ptx")) && !linker_script) {
+  } else if ((is_named_as_binary(name) || name.ends_with(".ptx")) && !linker_script) {
     file.problem = {reason::kDamaged,
                     "it does not start as a file of that name should (at offset 0x0)"};
   } else if (!is_text) {
@@ -113,6 +118,21 @@ FileInventory describe_other_file(std::string path, Bytes start) {
                     "it is not a binary or an archive that cuvet reads"};
   }
   return file;
+}
+
+void keep_problem(FileFacts& file, const std::function<void()>& work) {
+  const auto keep = [&](Reason reason, const char* message) {
+    if (!file.problem) file.problem = Problem{reason, message};
+  };
+  try {
+    work();
+  } catch (const MalformedInput& error) {
+    keep(reason::kDamaged, error.what());
+  } catch (const LimitReached& error) {
+    keep(reason::kLimitReached, error.what());
+  } catch (const std::bad_alloc&) {
+    keep(reason::kLimitReached, "there is not enough memory to read it");
+  }
 }
 
 }  // namespace cuvet::extract

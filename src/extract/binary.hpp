@@ -1,20 +1,23 @@
 #pragma once
 
-#include "model/inventory.hpp"
+#include "extract/payloads.hpp"
 
 namespace cuvet::extract {
 
 // Whether `bytes`, which may be only the first part of a file, starts a host binary or device code.
 bool is_binary(Bytes bytes);
 
-// The inventory of one such file. Damage is recorded in it, not thrown.
-FileInventory read_binary(std::string path, Bytes bytes);
+// The facts of one such file, whose own name is `name`. Damage is recorded in them, not thrown.
+FileFacts read_binary(std::string_view name, Bytes bytes, Depth depth = Depth::verdicts);
 
 // Whether a file that is no binary was meant to be one: it has such a name, but is empty, a Git LFS
 // pointer or an error page.
 bool is_damaged_binary(std::string_view path, Bytes start);
 
-// The entry for a file that is none of the kinds that cuvet reads.
-FileInventory describe_other_file(std::string path, Bytes start);
+// The facts of a file that is none of the kinds that cuvet reads.
+FileFacts describe_other_file(std::string_view name, Bytes start);
+
+// Runs `work`, and keeps the first damage or limit as the file's problem.
+void keep_problem(FileFacts& file, const std::function<void()>& work);
 
 }  // namespace cuvet::extract

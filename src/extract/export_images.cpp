@@ -13,7 +13,7 @@ namespace {
 
 // Whatever an archive calls its member, the result is one plain file name.
 std::string safe_file_name(std::string_view path) {
-  std::string name(base_name(path).substr(0, 150));
+  std::string name(path.substr(0, 150));
   for (size_t i = 0; i < name.size(); ++i) {
     const char c = name[i];
     if (!is_letter(c) && !is_digit(c) && (i == 0 || (c != '.' && c != '-'))) name[i] = '_';
@@ -23,10 +23,10 @@ std::string safe_file_name(std::string_view path) {
 
 }  // namespace
 
-size_t extract_images(const FileInventory& file, Bytes bytes, const std::string& folder,
-                      bool many_files) {
-  std::string name = safe_file_name(file.path);
-  if (many_files) name += format("-{:012x}", std::hash<std::string>()(file.path) >> 16U);
+size_t export_images(const Location& location, const FileFacts& file, Bytes bytes,
+                     const std::string& folder, bool many_files) {
+  std::string name = safe_file_name(location.leaf());
+  if (many_files) name += format("-{:012x}", std::hash<std::string>()(location.str()) >> 16U);
   std::atomic<size_t> written{0};
   platform::parallel_for(file.modules.size(), [&](size_t m) {
     const fatbin::Module& module = file.modules[m];

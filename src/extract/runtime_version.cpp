@@ -94,12 +94,10 @@ std::optional<RuntimeUse> runtime_named(std::string_view file_name, RuntimeUse::
 std::optional<Compiler> find_compiler(const object::HostFile& host, std::string_view file_name,
                                       std::string_view library_name) {
   const std::string stem = lower(split_library_name(library_name).stem);
-  const char* name = stem == "nvrtc"                 ? "NVRTC"
-                     : stem.starts_with("nvjitlink") ? "nvJitLink"
-                     : stem.starts_with("ptxas") && host.kind == object::HostKind::executable
-                         ? "ptxas"
-                         : nullptr;
-  if (name == nullptr) return std::nullopt;
+  using Kind = Compiler::Kind;
+  const bool ptxas = stem.starts_with("ptxas") && host.kind == object::HostKind::executable;
+  if (!ptxas && stem != "nvrtc" && !stem.starts_with("nvjitlink")) return std::nullopt;
+  const Kind kind = ptxas ? Kind::ptxas : stem == "nvrtc" ? Kind::nvrtc : Kind::nvjitlink;
   // Every NVRTC from 11.2 to 11.8 is named 11.2, so the banner is the better witness.
   constexpr std::string_view kBanner = "Cuda compilation tools, release ";
   for (const object::Region& region : host.regions) {
@@ -107,12 +105,12 @@ std::optional<Compiler> find_compiler(const object::HostFile& host, std::string_
     for (uint64_t at = 0; (at = find_one(text, at, kBanner)) < text.size(); ++at) {
       const std::string_view rest = text.substr(at + kBanner.size(), 8);
       if (const auto version = Version::parse(rest.substr(0, rest.find(','))))
-        return Compiler{name, *version};
+        return Compiler{kind, *version};
     }
   }
   const std::string number = split_library_name(file_name).number;
   const auto version = contains(number, ".") ? Version::parse(number) : std::nullopt;
-  return version ? std::optional(Compiler{name, *version}) : std::nullopt;
+  return version ? std::optional(Compiler{kind, *version}) : std::nullopt;
 }
 
 std::optional<RuntimeUse> find_runtime(const object::HostFile& host, std::string_view library_name,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "extract/host_modules.hpp"
-#include "model/inventory.hpp"
+#include "model/facts.hpp"
 
 namespace cuvet::extract {
 

@@ -12,27 +12,13 @@
 namespace cuvet::judge {
 namespace {
 
-// The path with each tag of an architecture or CUDA version blanked: "libk_sm90a.so" gives
-// "libk_*.so". Empty if it has none.
-std::string without_variant_tags(const FileInventory& file) {
+// Files with one key are builds of one thing. Empty for a file whose name has no tag.
+std::string variant_key(const Part& file) {
+  const std::string& path = file.place.path;
   const size_t start =
-      file.path.size() - std::min(file.path.size(), file.place.location.size() -
-                                                        file.place.python_root.value_or("").size());
-  std::string name = lower(file.path);
-  bool tagged = false;
-  for (const std::string_view tag : {"sm_", "sm", "compute_", "cuda_", "cuda", "cu"}) {
-    for (size_t at = name.find(tag, start); at != std::string::npos; at = name.find(tag, at + 1)) {
-      const size_t digits = at + tag.size();
-      size_t end = std::min(name.find_first_not_of("0123456789", digits), name.size());
-      if (end - digits < 2 || end - digits > 3 ||
-          (at > 0 && is_letter(name[at - 1]) && !name.substr(0, at).ends_with("lib")))
-        continue;
-      if (end < name.size() && (name[end] == 'a' || name[end] == 'f')) ++end;
-      name.replace(at, end - at, "*");
-      tagged = true;
-    }
-  }
-  return tagged ? name : "";
+      path.starts_with(file.python_root.value_or("")) ? file.python_root.value_or("").size() : 0;
+  const auto blanked = without_variant_tags(std::string_view(path).substr(start));
+  return blanked ? format("{}:{}{}", file.place.tree, path.substr(0, start), *blanked) : "";
 }
 
 void set_aside(FileResult& file, std::string why, bool optional) {
@@ -45,22 +31,22 @@ void mark_named_variants(TargetResult& result, bool strict) {
   std::map<std::string, std::vector<FileResult*>> families;
   std::set<std::string_view> needed;
   for (FileResult& file : result.files) {
-    const bool variant = !file.file->place.in_static_library && uses_cuda(*file.file);
-    if (std::string key = variant ? without_variant_tags(*file.file) : ""; !key.empty())
+    const bool variant = !file.file->in_static_library() && uses_cuda(file.facts());
+    if (std::string key = variant ? variant_key(*file.file) : ""; !key.empty())
       families[key].push_back(&file);
-    needed.insert(file.file->linkage.needed.begin(), file.file->linkage.needed.end());
+    needed.insert(file.facts().linkage.needed.begin(), file.facts().linkage.needed.end());
   }
   for (const auto& [key, family] : families) {
     const auto working = std::ranges::find_if(
         family.rbegin(), family.rend(), [](const FileResult* file) { return runs(file->verdict); });
     if (working == family.rend()) continue;
     for (FileResult* file : family) {
-      if (file->verdict < Verdict::partial || needed.count(file->file->library_name()) > 0)
+      if (file->verdict < Verdict::partial || needed.count(file->facts().library_name()) > 0)
         continue;
       set_aside(
           *file,
-          format("by its name it is one of several builds, and {} runs", (*working)->file->path),
-          !strict && file->file->place.python_root);
+          format("by its name it is one of several builds, and {} runs", (*working)->file->shown()),
+          !strict && file->file->python_root);
     }
   }
 }
@@ -70,16 +56,16 @@ void mark_unused_bindings(TargetResult& result) {
   std::set<std::string_view> working;
   std::set<std::string_view> needed;
   for (const FileResult& file : result.files) {
-    if (runs(file.verdict) && uses_cuda(*file.file)) working.insert(file.file->package);
-    needed.insert(file.file->linkage.needed.begin(), file.file->linkage.needed.end());
+    if (runs(file.verdict) && uses_cuda(file.facts())) working.insert(file.file->package);
+    needed.insert(file.facts().linkage.needed.begin(), file.facts().linkage.needed.end());
   }
   for (FileResult& file : result.files) {
     const bool only_missing = std::ranges::all_of(file.findings, [](const Finding& finding) {
       return finding.severity != Severity::error || finding.reason == reason::kMissingLibrary;
     });
     if (file.verdict != Verdict::fails || !only_missing || file.counts.total() > 0 ||
-        !file.file->place.python_root || working.count(file.file->package) == 0 ||
-        needed.count(file.file->library_name()) > 0) {
+        !file.file->python_root || working.count(file.file->package) == 0 ||
+        needed.count(file.facts().library_name()) > 0) {
       continue;
     }
     file.optional = true;
@@ -95,13 +81,13 @@ void mark_unused_bindings(TargetResult& result) {
 void mark_static_library(const Tree& library, const std::vector<FileResult*>& members,
                          const Target& target) {
   const auto misfit = [](const FileResult* file) {
-    return file->verdict >= Verdict::unknown && !file->file->problem && file->counts.total() > 0;
+    return file->verdict >= Verdict::unknown && !file->facts().problem && file->counts.total() > 0;
   };
   if (std::ranges::none_of(members, misfit)) return;
-  FileInventory whole{.path = library.path, .kind = object::HostKind::object};
+  FileFacts whole{.name = std::string(library.location.leaf()), .kind = object::HostKind::object};
   for (const FileResult* member : members)
-    std::ranges::copy(member->file->modules, std::back_inserter(whole.modules));
-  whole.group_modules();
+    std::ranges::copy(member->facts().modules, std::back_inserter(whole.modules));
+  whole.sets = group_modules(whole.modules);
   if (!runs(judge_modules(whole, target, false).verdict) ||
       rules::gpu_support(target) != rules::GpuSupport::supported)
     return;
@@ -115,17 +101,17 @@ void mark_static_library(const Tree& library, const std::vector<FileResult*>& me
 
 }  // namespace
 
-void mark_alternatives(const Inventory& inventory, TargetResult& result, bool strict) {
+void mark_alternatives(TargetResult& result, bool strict) {
   if (std::ranges::all_of(result.files, runs, &FileResult::verdict)) return;
   mark_named_variants(result, strict);
   if (!strict) mark_unused_bindings(result);
   std::map<size_t, std::vector<FileResult*>> libraries;
   for (FileResult& file : result.files) {
-    if (file.file->place.in_static_library && !strict)
-      libraries[file.file->place.tree.value()].push_back(&file);
+    if (file.file->in_static_library() && !strict)
+      libraries[file.file->place.tree].push_back(&file);
   }
   for (const auto& [tree, members] : libraries)
-    mark_static_library(inventory.trees[tree], members, result.target);
+    mark_static_library(*members[0]->file->tree, members, result.target);
 }
 
 }  // namespace cuvet::judge

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "judge/modules.hpp"
+#include "base/format.hpp"
+#include "judge/judge.hpp"
+#include "judge/sizes.hpp"
 #include "rules/target.hpp"
-#include "store/saved_report.hpp"
 
 namespace cuvet::judge {
 namespace {
@@ -25,62 +26,39 @@ Change change_between(Verdict before, Verdict after) {
   return after == Verdict::jit ? Change::to_jit : Change::to_native;
 }
 
-// A saved report has no kernel names, which can sway a verdict; so both sides then do without.
-void forget_kernels(Inventory& inventory) {
-  for (FileInventory& file : inventory.files) {
-    for (fatbin::Module& module : file.modules) {
-      for (fatbin::Image& image : module.images) image.kernels.clear();
-    }
+void add_problems(const TargetResult& result, std::vector<std::string>& problems) {
+  for (const FileResult& file : result.files) {
+    if (!file.facts().problem && (file.optional || file.reason != reason::kFactsMissing)) continue;
+    const auto finding = std::ranges::find(file.findings, file.reason, &Finding::reason);
+    std::string text = format("{}: {}", file.file->shown(), finding->message);
+    if (std::ranges::count(problems, text) == 0) problems.push_back(std::move(text));
   }
 }
 
 }  // namespace
 
-const char* name_of(Change change) {
-  return std::array{
-      "same", "gained", "lost", "moved-to-jit", "moved-to-native", "unknown"}[static_cast<size_t>(
-      change)];
-}
-
-std::vector<Capability> Difference::with(Change change) const {
-  std::vector<Capability> found;
-  for (const GpuChange& gpu : gpus) {
-    if (gpu.change == change) found.push_back(gpu.cc);
-  }
-  return found;
-}
-
-Difference compare_releases(const std::string& old_path, const std::string& new_path,
-                            const std::function<void(const std::string&)>& on_progress) {
-  const std::vector<Target> targets = rules::every_architecture(std::nullopt);
-  std::array saved{store::read_saved_report(old_path), store::read_saved_report(new_path)};
-  const bool any_saved = saved[0] || saved[1];
-  const source::ScanOptions options{[&](FileInventory& file, Bytes bytes) {
-                                      if (!any_saved) gather_evidence(file, bytes, targets, false);
-                                    },
-                                    on_progress};
-  std::array sides{saved[0] ? std::move(*saved[0]) : source::scan({old_path}, options),
-                   saved[1] ? std::move(*saved[1]) : source::scan({new_path}, options)};
-
+Difference compare_programs(const Program& before, const Program& after) {
   Difference difference;
   std::map<std::pair<fatbin::ImageKind, Arch>, SizeChange> sizes;
-  for (Inventory& side : sides) {
-    if (any_saved) forget_kernels(side);
-    for (const FileInventory& file : side.files) {
-      if (file.problem) difference.problems.push_back(file.path + ": " + file.problem->message);
-    }
-    for (const TargetSize& size : sizes_by_target(side)) {
+  for (const Program* side : {&before, &after}) {
+    for (const TargetSize& size : sizes_by_target(*side)) {
       SizeChange& change = sizes[{size.kind, size.arch}];
       change.target = size.target;
-      (&side == sides.data() ? change.before : change.after) = size.stored_bytes;
+      (side == &before ? change.before : change.after) = size.stored_bytes;
     }
   }
   for (auto& [key, change] : sizes) difference.sizes.push_back(std::move(change));
-  for (const Target& target : targets) {
-    const TargetResult before = judge(sides[0], target, {});
-    const TargetResult after = judge(sides[1], target, {});
-    difference.gpus.push_back({target.gpu.cc, change_between(before.verdict, after.verdict),
-                               before.verdict, after.verdict, before.min_driver, after.min_driver});
+  for (const Target& target : rules::every_architecture(std::nullopt)) {
+    const TargetResult old_result = judge_program(before, target, {});
+    const TargetResult new_result = judge_program(after, target, {});
+    add_problems(old_result, difference.problems);
+    add_problems(new_result, difference.problems);
+    difference.gpus.push_back({.cc = target.gpu.cc,
+                               .change = change_between(old_result.verdict, new_result.verdict),
+                               .before = old_result.verdict,
+                               .after = new_result.verdict,
+                               .driver_before = old_result.min_driver,
+                               .driver_after = new_result.min_driver});
   }
   return difference;
 }

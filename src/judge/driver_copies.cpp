@@ -1,22 +1,14 @@
 #include "judge/driver_copies.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/format.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "resolve/loader.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::judge {
 namespace {
-
-std::string real_location(const FileInventory& copy) {
-  std::error_code error;
-  return copy.place.tree ? copy.place.location
-                         : std::filesystem::canonical(copy.place.location, error).string();
-}
 
 // The release that a copy is named after: libcuda.so.535.104.05.
 std::optional<DriverInfo> release_named(std::string_view real_path) {
@@ -55,30 +47,29 @@ std::string compat_trouble(int error, const DriverInfo& release) {
 }
 
 // In an image, the container runtime rewrites the loader's cache; only the other ways are certain.
-bool is_certain(const Inventory& inventory, const FileInventory& copy,
-                const Dependency& dependency) {
-  const bool in_image = copy.place.tree && inventory.trees[*copy.place.tree].is_image;
-  return !in_image || dependency.found_by.starts_with("LD_LIBRARY_PATH") ||
-         dependency.found_by.starts_with("R");
+bool is_certain(const Dependency& dependency) {
+  return !dependency.file->tree->is_image() || dependency.via == Via::library_path ||
+         dependency.via == Via::rpath || dependency.via == Via::runpath;
 }
 
-const Dependency* driver_dependency(const FileInventory& file) {
-  if (!file.dependencies) return nullptr;
+const Dependency* driver_dependency(const Part& file) {
+  if (!file.links) return nullptr;
+  const std::vector<Dependency>& all = file.links->dependencies;
   const auto found = std::ranges::find_if(
-      *file.dependencies, [](const Dependency& d) { return d.file && is_driver_library(d.name); });
-  return found == file.dependencies->end() ? nullptr : &*found;
+      all, [](const Dependency& d) { return d.file != nullptr && is_driver_library(d.name); });
+  return found == all.end() ? nullptr : &*found;
 }
 
-std::optional<Finding> loaded_copy_finding(const Inventory& inventory, const Dependency& dependency,
-                                           const Target& target, const JudgeOptions& options) {
-  const FileInventory& copy = inventory.files[dependency.file.value()];
-  const std::string real = real_location(copy);
-  if (!copy.place.tree && real == options.working_driver) return std::nullopt;
-  const bool certain = is_certain(inventory, copy, dependency);
+std::optional<Finding> loaded_copy_finding(const Dependency& dependency, const Target& target,
+                                           const JudgeOptions& options) {
+  const Part& copy = *dependency.file;
+  const std::string& real = copy.real_path;
+  if (copy.place.tree == kDisk && real == options.working_driver) return std::nullopt;
+  const bool certain = is_certain(dependency);
   const auto release = release_named(real);
   Finding finding{reason::kStubDriver, certain ? Severity::error : Severity::warning,
                   Basis::documented};
-  if (is_stub_driver(real, copy.size)) {
+  if (is_stub_driver(real, copy.facts->size)) {
     finding.message =
         "it loads a stub libcuda, which is only for linking, in place of the driver's";
     finding.error = cuda_error::kStubLibrary;
@@ -87,7 +78,7 @@ std::optional<Finding> loaded_copy_finding(const Inventory& inventory, const Dep
     if (finding.error == 0) return std::nullopt;
     finding.reason = reason::kCompatDriver;
     finding.message = "it loads a compat " + compat_trouble(finding.error, release.value());
-  } else if (copy.place.python_root && (!release || release->text != target.driver.text)) {
+  } else if (copy.python_root && (!release || release->text != target.driver.text)) {
     finding.reason = reason::kBundledDriver;
     finding.message =
         "it loads a libcuda from a package, which works only with the very driver release that it "
@@ -96,34 +87,24 @@ std::optional<Finding> loaded_copy_finding(const Inventory& inventory, const Dep
   } else {
     return std::nullopt;
   }
-  finding.evidence = {"loaded: " + copy.path, "found through " + dependency.found_by};
+  finding.evidence = {"loaded: " + copy.shown(), "found through " + dependency.found_by()};
   if (!certain)
     finding.evidence.emplace_back("unless the container runtime puts the host's libcuda before it");
-  finding.remedies.push_back(
-      {Effort::setting, format("Take that folder off the search path, or remove {}.", copy.path)});
+  finding.copies = {&copy};
   return finding;
 }
 
-std::optional<Finding> own_finding(const Inventory& inventory, const FileInventory& copy,
-                                   const Target& target) {
-  const std::string real = real_location(copy);
-  if (copy.place.python_root && !contains(real, "/stubs/")) {
-    const bool stub = is_stub_driver(real, copy.size);
+std::optional<Finding> own_finding(const Part& copy, const Target& target) {
+  const std::string& real = copy.real_path;
+  if (copy.python_root && !contains(real, "/stubs/")) {
+    const bool stub = is_stub_driver(real, copy.facts->size);
     return Finding{
-        reason::kBundledDriver,
-        Severity::warning,
-        Basis::documented,
+        reason::kBundledDriver, Severity::warning, Basis::documented,
         format("the package bundles {}libcuda; whatever loads it misses the driver's own",
                stub ? "a stub " : ""),
-        stub ? cuda_error::kStubLibrary : cuda_error::kDriverMismatch,
-        {},
-        {},
-        false,
-        {{Effort::rebuild,
-          "Leave libcuda out of the package. The flag for auditwheel:", "--exclude libcuda.so.1"}}};
+        stub ? cuda_error::kStubLibrary : cuda_error::kDriverMismatch};
   }
-  if (!copy.place.tree || !inventory.trees[*copy.place.tree].is_image || !is_compat(real))
-    return std::nullopt;
+  if (!copy.tree->is_image() || !is_compat(real)) return std::nullopt;
   const DriverInfo release = release_named(real).value();
   if (const int error = compat_error(release, target)) {
     return Finding{reason::kCompatDriver,
@@ -146,26 +127,25 @@ bool is_stub_driver(std::string_view real_path, uint64_t size) {
   return size < 2 * kMiB && !release_named(real_path);
 }
 
-std::vector<Finding> driver_copy_findings(const Inventory& inventory, const FileInventory& file,
-                                          const Target& target, const JudgeOptions& options) {
+std::vector<Finding> driver_copy_findings(const Part& file, const Target& target,
+                                          const JudgeOptions& options) {
   std::optional<Finding> finding;
-  if (file.is_windows()) return {};
-  if (is_driver_library(file.library_name())) {
-    finding = own_finding(inventory, file, target);
+  if (file.facts->is_windows()) return {};
+  if (is_driver_library(file.facts->library_name())) {
+    finding = own_finding(file, target);
   } else if (const Dependency* dependency = driver_dependency(file)) {
-    finding = loaded_copy_finding(inventory, *dependency, target, options);
+    finding = loaded_copy_finding(*dependency, target, options);
   }
   return finding ? std::vector{std::move(*finding)} : std::vector<Finding>{};
 }
 
-std::optional<DriverInfo> compat_driver(const Inventory& inventory, std::optional<size_t> tree,
-                                        const Target& target) {
-  for (const FileInventory& file : inventory.files) {
+std::optional<DriverInfo> compat_driver(const Program& program, size_t tree, const Target& target) {
+  for (const Part& file : program.parts) {
     const Dependency* dependency = file.place.tree == tree ? driver_dependency(file) : nullptr;
     if (dependency == nullptr) continue;
-    const FileInventory& copy = inventory.files[dependency->file.value()];
-    const std::string real = real_location(copy);
-    if (!is_compat(real) || !is_certain(inventory, copy, *dependency)) return std::nullopt;
+    const Part& copy = *dependency->file;
+    const std::string& real = copy.real_path;
+    if (!is_compat(real) || !is_certain(*dependency)) return std::nullopt;
     auto release = release_named(real);
     const bool helps =
         compat_error(release.value(), target) == 0 && release->cuda() > target.driver.cuda();
@@ -187,7 +167,7 @@ std::optional<Finding> declared_floor_finding(const Tree& image, const TargetRes
       result.min_driver ? rules::branch_of(rules::branch_number(*result.min_driver)) : nullptr;
   Finding finding{
       reason::kDeclaredFloor, Severity::note, Basis::documented,
-      format("{} declares cuda>={}{}; its content needs {}", image.path, declared->str(),
+      format("{} declares cuda>={}{}; its content needs {}", image.location.str(), declared->str(),
              branch == nullptr ? "" : format(" (driver {})", branch->number),
              computed == nullptr
                  ? "more than a driver can give"
@@ -197,9 +177,6 @@ std::optional<Finding> declared_floor_finding(const Tree& image, const TargetRes
     finding.evidence.emplace_back(
         "NVIDIA's container runtime refuses to start it on this driver, unless another clause of "
         "NVIDIA_REQUIRE_CUDA admits the GPU and branch");
-    if (runs(result.verdict))
-      finding.remedies.push_back({Effort::setting, "Skip that check. The flag for docker run:",
-                                  "-e NVIDIA_DISABLE_REQUIRE=1"});
   }
   return finding;
 }

@@ -8,7 +8,7 @@
 namespace cuvet::judge {
 namespace {
 
-std::optional<HostNeed> runtime_need(const FileInventory& file, bool windows) {
+std::optional<HostNeed> runtime_need(const FileFacts& file, bool windows) {
   if (!file.runtime) return std::nullopt;
   RuntimeUse runtime = *file.runtime;
   Basis basis = Basis::documented;
@@ -30,7 +30,7 @@ std::optional<HostNeed> runtime_need(const FileInventory& file, bool windows) {
                   rules::runtime_floor(runtime.version.value_or(Version()), windows)};
 }
 
-std::optional<HostNeed> symbol_need(const FileInventory& file, bool windows) {
+std::optional<HostNeed> symbol_need(const FileFacts& file, bool windows) {
   if (std::ranges::none_of(file.linkage.needed, is_driver_library)) return std::nullopt;
   const auto dated = [](const object::Import& import) {
     return rules::first_driver_with(import.symbol);
@@ -47,14 +47,14 @@ std::optional<HostNeed> symbol_need(const FileInventory& file, bool windows) {
 
 }  // namespace
 
-std::vector<HostNeed> host_needs(const FileInventory& file, bool windows_numbers) {
+std::vector<HostNeed> host_needs(const FileFacts& file, bool windows_numbers) {
   std::vector<HostNeed> needs;
   if (auto need = runtime_need(file, windows_numbers)) needs.push_back(std::move(*need));
   if (auto need = symbol_need(file, windows_numbers)) needs.push_back(std::move(*need));
   return needs;
 }
 
-bool uses_windows_numbers(const FileInventory& file, const DriverInfo& driver) {
+bool uses_windows_numbers(const FileFacts& file, const DriverInfo& driver) {
   return file.is_windows() && !(driver.number && driver.number->given == 3);
 }
 

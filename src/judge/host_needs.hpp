@@ -16,9 +16,9 @@ struct HostNeed {
   bool met_by(const DriverInfo& driver) const { return floor && rules::meets(driver, *floor); }
 };
 
-std::vector<HostNeed> host_needs(const FileInventory& file, bool windows_numbers);
+std::vector<HostNeed> host_needs(const FileFacts& file, bool windows_numbers);
 
 // Windows numbers its drivers differently, and never with three parts.
-bool uses_windows_numbers(const FileInventory& file, const DriverInfo& driver);
+bool uses_windows_numbers(const FileFacts& file, const DriverInfo& driver);
 
 }  // namespace cuvet::judge

@@ -3,16 +3,15 @@
 #include <algorithm>
 
 #include "base/format.hpp"
-#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "judge/alternatives.hpp"
 #include "judge/driver_copies.hpp"
 #include "judge/host_needs.hpp"
 #include "judge/library_findings.hpp"
 #include "judge/module_findings.hpp"
-#include "judge/remedies.hpp"
+#include "judge/report_gaps.hpp"
+#include "judge/summary.hpp"
 #include "judge/warnings.hpp"
-#include "platform/parallel.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::judge {
@@ -32,16 +31,16 @@ std::optional<Finding> gpu_finding(const Target& target) {
 }
 
 // The oldest driver that supports the GPU and on which the file runs.
-std::optional<DriverFloor> minimum_driver(const FileInventory& file, const Target& target,
-                                          const std::vector<HostNeed>& needs, bool strict) {
+std::optional<DriverFloor> minimum_driver(const FileFacts& file, ModuleJudge& modules,
+                                          const Target& target, const std::vector<HostNeed>& needs,
+                                          bool strict) {
   const bool windows = uses_windows_numbers(file, target.driver);
   const DriverBranch* last = &rules::last_branch_for(target.gpu);
   for (const DriverBranch* branch = &rules::first_branch_for(target.gpu); branch <= last;
        ++branch) {
     const Target candidate = target.with(DriverInfo::of(*branch));
     const auto met = [&](const HostNeed& need) { return need.met_by(candidate.driver); };
-    if (!std::ranges::all_of(needs, met) || !runs(judge_modules(file, candidate, strict).verdict))
-      continue;
+    if (!std::ranges::all_of(needs, met) || !runs(modules.on(candidate, strict).verdict)) continue;
     DriverFloor floor = rules::first_release(*branch, windows);
     for (const HostNeed& need : needs) floor = std::max(floor, need.floor.value_or(floor));
     return floor;
@@ -59,7 +58,8 @@ void add_host_failure(FileResult& result, Finding finding, Verdict verdict) {
   result.findings.insert(result.findings.begin(), std::move(finding));
 }
 
-void judge_host(FileResult& result, const Target& target, const std::vector<HostNeed>& needs) {
+void judge_host(FileResult& result, const FileFacts& file, const Target& target,
+                const std::vector<HostNeed>& needs) {
   for (const HostNeed& need : needs) {
     if (need.met_by(target.driver)) continue;
     if (!need.floor && target.driver.open_ended) {
@@ -77,15 +77,17 @@ void judge_host(FileResult& result, const Target& target, const std::vector<Host
          need.error},
         Verdict::fails);
   }
-  if (!uses_cuda(*result.file)) return;
+  if (!uses_cuda(file)) return;
   if (auto finding = gpu_finding(target))
     add_host_failure(result, std::move(*finding), Verdict::fails);
 }
 
-void judge_libraries(FileResult& result, const Inventory& inventory, const Target& target,
+void judge_libraries(FileResult& result, const Program& program, const Target& target,
                      const JudgeOptions& options) {
-  std::vector<Finding> findings = library_findings(inventory, *result.file, options);
-  std::ranges::move(driver_copy_findings(inventory, *result.file, target, options),
+  std::vector<Finding> findings = library_findings(program, *result.file, options);
+  if (auto gap = gap_in_links(program, *result.file))
+    add_host_failure(result, std::move(*gap), Verdict::unknown);
+  std::ranges::move(driver_copy_findings(*result.file, target, options),
                     std::back_inserter(findings));
   for (auto it = findings.rbegin(); it != findings.rend(); ++it) {
     if (it->severity == Severity::error) {
@@ -97,17 +99,16 @@ void judge_libraries(FileResult& result, const Inventory& inventory, const Targe
 }
 
 // An image sets variables of its own, and a compat libcuda raises what the driver can do.
-Target target_inside(const Inventory& inventory, std::optional<size_t> tree, TargetResult& result,
+Target target_inside(const Program& program, size_t tree, TargetResult& result,
                      const JudgeOptions& options) {
   Target target = result.target;
-  if (tree && !inventory.trees[*tree].is_image) return target;
-  if (tree) {
+  if (tree != kDisk) {
     Environment environment = options.settings;
-    environment.insert(inventory.trees[*tree].environment.begin(),
-                       inventory.trees[*tree].environment.end());
+    environment.insert(program.trees[tree].environment.begin(),
+                       program.trees[tree].environment.end());
     target.jit = JitSettings::from(environment);
   }
-  if (const auto driver = compat_driver(inventory, tree, target)) {
+  if (const auto driver = compat_driver(program, tree, target)) {
     target.driver = *driver;
     result.findings.push_back(
         {reason::kCompatDriver, Severity::note, Basis::documented,
@@ -115,6 +116,12 @@ Target target_inside(const Inventory& inventory, std::optional<size_t> tree, Tar
                 driver->label())});
   }
   return target;
+}
+
+// A library from outside the given paths matters only if it is loaded and has to do with CUDA.
+bool matters(const Program& program, const Part& file, const JudgeOptions& options) {
+  return !file.is_dependency || (file.links && (uses_cuda(*file.facts) || file.facts->problem ||
+                                                !library_findings(program, file, options).empty()));
 }
 
 void add_target_notes(TargetResult& result) {
@@ -142,10 +149,10 @@ void add_target_notes(TargetResult& result) {
 
 }  // namespace
 
-FileResult judge_file(const FileInventory& file, const Target& target,
-                      const JudgeOptions& options) {
-  FileResult result{.file = &file};
-  ModulesOutcome outcome = judge_modules(file, target, options.strict);
+FileResult judge_file(const FileFacts& file, const Target& target, const JudgeOptions& options) {
+  FileResult result;
+  ModuleJudge modules(file);
+  ModulesOutcome outcome = modules.on(target, options.strict);
   if (file.problem) {
     result.verdict = Verdict::unknown;
     result.reason = file.problem->reason;
@@ -159,8 +166,10 @@ FileResult judge_file(const FileInventory& file, const Target& target,
     result.findings = module_findings(file, target, outcome);
     const auto needs = host_needs(file, uses_windows_numbers(file, target.driver));
     std::ranges::move(warnings_for(file, target, outcome), std::back_inserter(result.findings));
-    judge_host(result, target, needs);
-    result.min_driver = minimum_driver(file, target, needs, options.strict);
+    if (auto gap = gap_in_modules(file, target, outcome))
+      add_host_failure(result, std::move(*gap), Verdict::unknown);
+    judge_host(result, file, target, needs);
+    result.min_driver = minimum_driver(file, modules, target, needs, options.strict);
     // Where a newer driver mends all, modules for other GPUs are not what is wrong.
     if (result.min_driver && result.reason != reason::kNoImage) {
       std::erase_if(result.findings,
@@ -168,47 +177,26 @@ FileResult judge_file(const FileInventory& file, const Target& target,
     }
   }
   result.loads = std::move(outcome.loads);
-  add_remedies(result, target);
+
   return result;
 }
 
-TargetResult judge(const Inventory& inventory, const Target& target, const JudgeOptions& options) {
+TargetResult judge_program(const Program& program, const Target& target,
+                           const JudgeOptions& options) {
   TargetResult result{.target = target};
-  std::vector<const FileInventory*> files;
-  std::map<std::optional<size_t>, Target> by_tree;
-  for (const FileInventory& file : inventory.files) {
-    // A library from outside the given paths matters only if it is loaded and has to do with CUDA.
-    if (file.is_dependency &&
-        (!file.dependencies ||
-         !(uses_cuda(file) || file.problem || !library_findings(inventory, file, options).empty())))
-      continue;
-    files.push_back(&file);
-    if (by_tree.count(file.place.tree) == 0)
-      by_tree.emplace(file.place.tree, target_inside(inventory, file.place.tree, result, options));
+  for (const Part& file : program.parts) {
+    if (!matters(program, file, options)) continue;
+    const size_t tree = file.place.tree;
+    if ((tree == kDisk || file.tree->is_image()) && result.target_in_tree.count(tree) == 0)
+      result.target_in_tree.emplace(tree, target_inside(program, tree, result, options));
+    FileResult& judged =
+        result.files.emplace_back(judge_file(*file.facts, result.target_of(file), options));
+    judged.file = &file;
+    judge_libraries(judged, program, target, options);
   }
-  result.files.resize(files.size());
-  platform::parallel_for(
-      files.size(),
-      [&](size_t i) {
-        result.files[i] = judge_file(*files[i], by_tree.at(files[i]->place.tree), options);
-        judge_libraries(result.files[i], inventory, target, options);
-      },
-      files.size() * 16 * kKiB);
-  mark_alternatives(inventory, result, options.strict);
-
-  const bool windows = std::ranges::any_of(inventory.files, [&](const FileInventory& file) {
-    return uses_windows_numbers(file, target.driver) && uses_cuda(file);
-  });
-  result.min_driver = rules::first_release(rules::first_branch_for(target.gpu), windows);
-  for (const FileResult& file : result.files) {
-    if (file.optional) continue;
-    result.verdict = std::max(result.verdict, file.verdict);
-    if (!file.min_driver) result.min_driver.reset();
-    if (result.min_driver && file.min_driver && uses_cuda(*file.file)) {
-      result.min_driver = std::max(*result.min_driver, *file.min_driver);
-    }
-  }
-  for (const Tree& tree : inventory.trees) {
+  mark_alternatives(result, options.strict);
+  sum_up(result);
+  for (const Tree& tree : program.trees) {
     if (auto finding = declared_floor_finding(tree, result))
       result.findings.push_back(std::move(*finding));
   }

@@ -11,8 +11,10 @@ struct JudgeOptions {
   Environment settings{};            // what the user set, which overrides an image's variables
 };
 
-// Pure functions of an inventory, which their results point into.
-FileResult judge_file(const FileInventory& file, const Target& target, const JudgeOptions& options);
-TargetResult judge(const Inventory& inventory, const Target& target, const JudgeOptions& options);
+// One file by itself, with no regard to its place. The result's `file` is null.
+FileResult judge_file(const FileFacts& file, const Target& target, const JudgeOptions& options);
+// A pure function of a program, which the result points into, and of one target.
+TargetResult judge_program(const Program& program, const Target& target,
+                           const JudgeOptions& options);
 
 }  // namespace cuvet::judge

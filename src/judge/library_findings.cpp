@@ -5,132 +5,85 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "resolve/loader.hpp"
-#include "rules/target.hpp"
+#include "rules/tables.hpp"
 
 namespace cuvet::judge {
 namespace {
 
-// The CUDA majors whose release of this library has the number in `file_name`.
-std::vector<int> cuda_majors_of(std::string_view file_name) {
-  const rules::CudaLibrary* library = rules::find_cuda_library(file_name);
-  const auto number = Version::parse(split_library_name(file_name).number);
-  std::vector<int> majors;
-  if (library == nullptr || !number) return majors;
-  for (const auto& [major, text] : library->soname_numbers) {
-    if (Version::parse(text).value_or(Version()).major == number->major) majors.push_back(major);
-  }
-  return majors;
-}
-
-std::vector<Remedy> install_remedies(const Inventory& inventory, const FileInventory& file,
-                                     const std::string& name) {
-  const rules::CudaLibrary& library = *rules::find_cuda_library(name);
-  std::vector<int> majors = cuda_majors_of(name);
-  for (const FileInventory& other : inventory.files) {
-    const bool tells = other.package == file.package && other.runtime && other.runtime->version;
-    if (majors.size() != 1 && tells) majors = {other.runtime->version->major};
-  }
-  if (majors.empty()) majors = {12};
-  const int major = majors.back();
-  std::vector<Remedy> remedies;
-  // From CUDA 13 on, the toolkit's own wheels carry no suffix.
-  const std::string_view pip = library.pip_package;
-  const std::string package = pip.ends_with('*')
-                                  ? format("{}{}", pip.substr(0, pip.size() - 1), major)
-                              : major >= 13 ? std::string(pip)
-                                            : format("{}-cu{}", pip, major);
-  if (major >= 11)
-    remedies.push_back(
-        {Effort::install, "Install the library from PyPI:", "pip install " + package});
-  const bool in_toolkit = !pip.ends_with('*');
-  remedies.push_back({Effort::install, "Install the library from conda-forge:",
-                      major < 12 && in_toolkit
-                          ? format("conda install -c conda-forge cudatoolkit={}", major)
-                          : format("conda install -c conda-forge {} cuda-version={}",
-                                   library.conda_package, major)});
-  return remedies;
-}
-
-Remedy search_first(const FileInventory& copy) {
-  const std::string folder =
-      (copy.place.tree ? "/" : "") + std::string(folder_of(copy.place.location));
-  return {Effort::setting, format("Have the loader find {}:", copy.path),
-          format("export LD_LIBRARY_PATH={}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}",
-                 shell_word(folder.empty() ? "." : folder))};
+bool asks_for_cuda(const Tree& package) {
+  return std::ranges::any_of(package.nodes, [](const auto& node) {
+    const auto* metadata = std::get_if<Metadata>(&node.second.text);
+    return metadata != nullptr &&
+           std::ranges::any_of(metadata->requirements, [](const std::string& text) {
+             return text.starts_with("nvidia") || text.starts_with("cuda-toolkit") ||
+                    text.starts_with("torch");
+           });
+  });
 }
 
 // A package that is not installed yet gets its libraries when it is, if it asks for them.
-bool is_supplied_on_install(const Inventory& inventory, const FileInventory& file,
-                            const JudgeOptions& options) {
-  if (file.is_windows() && !options.asked_for_libraries) return true;  // it will not run here
-  if (!file.place.tree || inventory.trees[*file.place.tree].is_image) return false;
-  return !options.asked_for_libraries ||
-         std::ranges::any_of(inventory.trees[*file.place.tree].nodes, [](const auto& node) {
-           const auto asks = [&](const char* name) {
-             return contains(node.second.text, format("\nRequires-Dist: {}", name));
-           };
-           return asks("nvidia") || asks("cuda-toolkit") || asks("torch");
-         });
+bool is_supplied_on_install(const Part& file, const JudgeOptions& options) {
+  if (file.facts->is_windows() && !options.asked_for_libraries)
+    return true;  // it will not run here
+  if (file.place.tree == kDisk || file.tree->is_image()) return false;
+  return !options.asked_for_libraries || asks_for_cuda(*file.tree);
 }
 
-Finding missing_library(const Inventory& inventory, const FileInventory& file,
-                        const Dependency& dependency, const JudgeOptions& options) {
-  const bool later = is_supplied_on_install(inventory, file, options);
-  Finding finding{reason::kMissingLibrary, later ? Severity::warning : Severity::error,
-                  Basis::documented,
-                  format("it needs {}, which {}", dependency.name,
-                         later ? "has to come from another package" : "the loader will not find")};
-  finding.evidence.push_back("looked in: " + join_some(dependency.searched, 16));
+Finding missing_library(const Program& program, const Part& file, const Dependency& dependency,
+                        const JudgeOptions& options) {
+  const bool later = is_supplied_on_install(file, options);
+  Finding finding{
+      .reason = reason::kMissingLibrary,
+      .severity = later ? Severity::warning : Severity::error,
+      .message = format("it needs {}, which {}", dependency.name,
+                        later ? "has to come from another package" : "the loader will not find"),
+      .evidence = {"looked in: " + join_some(dependency.searched, 16)},
+      .library = dependency.name};
   const std::string stem = lower(split_library_name(dependency.name).stem);
-  for (const FileInventory& other : inventory.files) {
-    if (!contains(lower(other.library_name()), stem) ||
-        rules::find_cuda_library(other.library_name()) == nullptr ||
-        lower(split_library_name(other.library_name()).stem) != stem ||
-        finding.evidence.size() > 3) {
+  for (const Part& other : program.parts) {
+    const std::string_view name = other.facts->library_name();
+    if (!contains(lower(name), stem) || rules::find_cuda_library(name) == nullptr ||
+        lower(split_library_name(name).stem) != stem || finding.evidence.size() > 3) {
       continue;
     }
-    const bool same = lower(other.library_name()) == lower(dependency.name);
+    const bool same = lower(name) == lower(dependency.name);
     finding.evidence.push_back(
         format("{}: {}", same ? "a copy lies off that path" : "another version cannot stand in",
-               other.path));
-    if (same && !file.is_windows()) finding.remedies.push_back(search_first(other));
+               other.shown()));
+    if (same) finding.copies.push_back(&other);
   }
-  std::ranges::copy(install_remedies(inventory, file, dependency.name),
-                    std::back_inserter(finding.remedies));
   return finding;
 }
 
-std::optional<Finding> missing_symbol(const Inventory& inventory, const FileInventory& file,
-                                      const Dependency& dependency) {
-  const FileInventory& library = inventory.files[dependency.file.value()];
-  const object::Import* lacking = resolve::lacks_import(file, dependency.name, library);
+std::optional<Finding> missing_symbol(const Part& file, const Dependency& dependency) {
+  const Part& library = *dependency.file;
+  const object::Import* lacking = lacks_import(*file.facts, dependency.name, *library.facts);
   if (lacking == nullptr) return std::nullopt;
-  Finding finding{reason::kMissingSymbol, Severity::error, Basis::documented,
-                  format("it needs {}, version {}, which the {} that loads does not have",
-                         lacking->symbol, lacking->version, dependency.name)};
-  finding.evidence = {"loaded: " + library.path, "found through " + dependency.found_by};
-  const FileInventory* better =
-      dependency.shadowed ? &inventory.files[*dependency.shadowed] : nullptr;
-  if (better != nullptr && resolve::lacks_import(file, dependency.name, *better) == nullptr) {
-    finding.evidence.push_back("it shadows a copy that has it: " + better->path);
-    finding.remedies.push_back(search_first(*better));
-  } else {
-    finding.remedies.push_back({Effort::install, format("Update {}.", dependency.name)});
+  Finding finding{
+      .reason = reason::kMissingSymbol,
+      .severity = Severity::error,
+      .message = format("it needs {}, version {}, which the {} that loads does not have",
+                        lacking->symbol, lacking->version, dependency.name),
+      .evidence = {"loaded: " + library.shown(), "found through " + dependency.found_by()},
+      .library = dependency.name};
+  const Part* better = dependency.shadowed;
+  if (better != nullptr && lacks_import(*file.facts, dependency.name, *better->facts) == nullptr) {
+    finding.evidence.push_back("it shadows a copy that has it: " + better->shown());
+    finding.copies = {better};
   }
   return finding;
 }
 
-std::optional<Finding> mixed_majors(const Inventory& inventory, const FileInventory& file) {
+std::optional<Finding> mixed_majors(const Links& links) {
   std::map<int, std::string> by_major;
-  for (const size_t index : file.loads_with) {
-    const FileInventory& each = inventory.files[index];
-    const std::vector<int> majors = cuda_majors_of(each.library_name());
+  for (const Part* part : links.loads_with) {
+    const FileFacts& each = *part->facts;
+    const std::vector<int> majors = rules::cuda_majors_of(each.library_name());
     // A runtime that is linked in is private to its file: cuFile for CUDA 13 holds an 11.
     if (each.runtime && each.runtime->version && each.runtime->link != RuntimeUse::Link::linked_in)
-      by_major.emplace(each.runtime->version->major, each.path);
+      by_major.emplace(each.runtime->version->major, part->shown());
     else if (majors.size() == 1)
-      by_major.emplace(majors[0], each.path);
+      by_major.emplace(majors[0], part->shown());
   }
   if (by_major.size() < 2) return std::nullopt;
   Finding finding{reason::kMixedCudaMajors, Severity::warning, Basis::inferred,
@@ -138,26 +91,24 @@ std::optional<Finding> mixed_majors(const Inventory& inventory, const FileInvent
                   "NVIDIA does not test"};
   for (const auto& [major, path] : by_major)
     finding.evidence.push_back(format("CUDA {}: {}", major, path));
-  finding.remedies.push_back({Effort::install, "Install builds for one CUDA major version."});
   return finding;
 }
 
 }  // namespace
 
-std::vector<Finding> library_findings(const Inventory& inventory, const FileInventory& file,
+std::vector<Finding> library_findings(const Program& program, const Part& file,
                                       const JudgeOptions& options) {
   std::vector<Finding> findings;
-  if (!file.dependencies) return findings;
-  for (const Dependency& dependency : *file.dependencies) {
+  if (!file.links) return findings;
+  for (const Dependency& dependency : file.links->dependencies) {
     if (is_driver_library(dependency.name) || findings.size() > 50) continue;
-    if (dependency.file) {
-      if (auto finding = missing_symbol(inventory, file, dependency))
-        findings.push_back(std::move(*finding));
+    if (dependency.file != nullptr) {
+      if (auto finding = missing_symbol(file, dependency)) findings.push_back(std::move(*finding));
     } else if (!dependency.at_run_time && rules::find_cuda_library(dependency.name) != nullptr) {
-      findings.push_back(missing_library(inventory, file, dependency, options));
+      findings.push_back(missing_library(program, file, dependency, options));
     }
   }
-  if (auto finding = mixed_majors(inventory, file)) findings.push_back(std::move(*finding));
+  if (auto finding = mixed_majors(*file.links)) findings.push_back(std::move(*finding));
   return findings;
 }
 

@@ -16,7 +16,7 @@ using Sets = std::vector<const DecidingSet*>;
 
 class Explainer {
  public:
-  Explainer(const FileInventory& file, const Target& target, const ModulesOutcome& outcome)
+  Explainer(const FileFacts& file, const Target& target, const ModulesOutcome& outcome)
       : file_(file), target_(target), outcome_(outcome) {}
 
   std::vector<Finding> run() {
@@ -131,6 +131,7 @@ class Explainer {
               ? "these need a newer GPU; all is well if the program never launches them on this one"
               : "only these kernels fail; those of other modules run");
     }
+    if (outcome_.lacks_kernel_names) finding.severity = Severity::warning;
     if (reason == reason::kJitDisabled) {
       finding.evidence.emplace_back("a module still loads if the JIT cache already holds it");
     }
@@ -188,7 +189,7 @@ class Explainer {
     findings_.push_back(std::move(finding));
   }
 
-  const FileInventory& file_;
+  const FileFacts& file_;
   const Target& target_;
   const ModulesOutcome& outcome_;
   std::vector<Finding> findings_;
@@ -196,7 +197,7 @@ class Explainer {
 
 }  // namespace
 
-std::vector<Finding> module_findings(const FileInventory& file, const Target& target,
+std::vector<Finding> module_findings(const FileFacts& file, const Target& target,
                                      const ModulesOutcome& outcome) {
   return Explainer(file, target, outcome).run();
 }

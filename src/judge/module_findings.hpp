@@ -5,7 +5,7 @@
 namespace cuvet::judge {
 
 // The outcome in words, with its evidence.
-std::vector<Finding> module_findings(const FileInventory& file, const Target& target,
+std::vector<Finding> module_findings(const FileFacts& file, const Target& target,
                                      const ModulesOutcome& outcome);
 
 }  // namespace cuvet::judge

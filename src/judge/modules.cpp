@@ -3,16 +3,11 @@
 #include <algorithm>
 
 #include "base/limits.hpp"
-#include "extract/details.hpp"
 #include "rules/fit.hpp"
 #include "rules/load.hpp"
 
 namespace cuvet::judge {
 namespace {
-
-// How much is decompressed to name kernels: all of them where some fail, a sample where all do.
-constexpr uint64_t kPartialNamesBudget = 512 * kMiB;
-constexpr uint64_t kSampleNamesBudget = 16 * kMiB;
 
 bool only_lto(const fatbin::Module& module) {
   return std::ranges::all_of(
@@ -29,7 +24,7 @@ bool has_fitting_lto(const fatbin::Module& module, const Target& target) {
 // When a device-linked cubin does not fit, the driver links the inputs anew, from their cubins or
 // their PTX. It leaves out those with neither, whose kernels are then not found; but one that fails
 // to compile fails the link. True if this happens here; `loads` then says what becomes of each.
-bool falls_back_on_link_inputs(const FileInventory& file, const Target& target,
+bool falls_back_on_link_inputs(const FileFacts& file, const Target& target,
                                std::vector<Load>& loads) {
   std::vector<size_t> misfits;
   std::vector<size_t> inputs;
@@ -66,7 +61,7 @@ bool falls_back_on_link_inputs(const FileInventory& file, const Target& target,
   return true;
 }
 
-void choose_deciding_sets(const FileInventory& file, const Target& target, ModulesOutcome& out) {
+void choose_deciding_sets(const FileFacts& file, const Target& target, ModulesOutcome& out) {
   const bool object = file.kind == object::HostKind::object;
   const bool fallback = falls_back_on_link_inputs(file, target, out.loads);
   std::vector<DecidingSet> on_demand;
@@ -91,7 +86,7 @@ void choose_deciding_sets(const FileInventory& file, const Target& target, Modul
   if (out.deciding.empty()) out.deciding = std::move(on_demand);
 }
 
-void count_modules(const FileInventory& file, ModulesOutcome& out) {
+void count_modules(const FileFacts& file, ModulesOutcome& out) {
   for (const DecidingSet& set : out.deciding) {
     const auto& members = file.sets[set.index].members;
     ModuleCounts& counts = out.counts;
@@ -109,7 +104,7 @@ void count_modules(const FileInventory& file, ModulesOutcome& out) {
 }
 
 // The load of the largest set with this status.
-Load commonest(const FileInventory& file, const ModulesOutcome& out, LoadStatus status) {
+Load commonest(const FileFacts& file, const ModulesOutcome& out, LoadStatus status) {
   return std::ranges::max(out.deciding, {},
                           [&](const DecidingSet& set) {
                             const bool blamed = set.load.status == status &&
@@ -119,68 +114,10 @@ Load commonest(const FileInventory& file, const ModulesOutcome& out, LoadStatus 
       .load;
 }
 
-template <typename Wanted>
-std::vector<fatbin::Module*> modules_where(FileInventory& file, const ModulesOutcome& outcome,
-                                           Wanted wanted) {
-  std::vector<fatbin::Module*> modules;
-  for (const DecidingSet& set : outcome.deciding) {
-    if (!wanted(set)) continue;
-    for (const size_t member : file.sets[set.index].members)
-      modules.push_back(&file.modules[member]);
-  }
-  std::ranges::sort(modules);
-  return modules;
-}
-
-void read_names(Bytes bytes, const std::vector<fatbin::Module*>& modules, uint64_t budget) {
-  std::vector<fatbin::Image*> images;
-  for (fatbin::Module* module : modules) {
-    if (module->known_kernels().empty()) images.push_back(module->fullest_image());
-  }
-  extract::read_images(bytes, images, budget);
-}
-
-void gather_for_target(FileInventory& file, Bytes bytes, const Target& target, bool strict) {
-  ModulesOutcome outcome = judge_modules(file, target, strict);
-  std::vector<fatbin::Module*> unsettled =
-      modules_where(file, outcome, [&](const DecidingSet& set) {
-        return set.load.status != LoadStatus::native &&
-               file.first_of(file.sets[set.index]).role != fatbin::Role::on_demand;
-      });
-  std::erase_if(unsettled,
-                [](const fatbin::Module* module) { return module->has_kernels.has_value(); });
-  if (!unsettled.empty()) {
-    extract::settle_has_kernels(bytes, unsettled);
-    file.group_modules();
-    outcome = judge_modules(file, target, strict);
-  }
-  const bool mixed = outcome.counts.failing > 0 && outcome.counts.native + outcome.counts.jit > 0;
-  const auto failing = [](const DecidingSet& set) {
-    return !set.load.loads() && set.excuse == Excuse::none;
-  };
-  const std::vector<fatbin::Module*> blamed = modules_where(file, outcome, failing);
-  // One sample serves every target.
-  const auto named = std::ranges::count_if(
-      blamed, [](const fatbin::Module* module) { return !module->known_kernels().empty(); });
-  if (mixed || named < 3)
-    read_names(bytes, blamed, mixed ? kPartialNamesBudget : kSampleNamesBudget);
-  if (mixed && !strict) {
-    const auto loading = [](const DecidingSet& set) { return set.load.loads(); };
-    read_names(bytes, modules_where(file, outcome, loading), kPartialNamesBudget);
-  }
-  std::vector<fatbin::Image*> compiled;
-  for (const DecidingSet& set : outcome.deciding) {
-    if (set.load.status != LoadStatus::jit || !set.load.image || outcome.alternatives) continue;
-    for (const size_t member : file.sets[set.index].members) {
-      compiled.push_back(&file.modules[member].images[*set.load.image]);
-    }
-  }
-  extract::read_images(bytes, compiled, kPartialNamesBudget);
-}
-
 }  // namespace
 
-ModulesOutcome judge_modules(const FileInventory& file, const Target& target, bool strict) {
+ModulesOutcome ModuleJudge::on(const Target& target, bool strict) {
+  const FileFacts& file = file_;
   ModulesOutcome out;
   for (const ModuleSet& set : file.sets)
     out.loads.push_back(rules::predict_load(file.first_of(set), target));
@@ -191,7 +128,7 @@ ModulesOutcome judge_modules(const FileInventory& file, const Target& target, bo
       std::ranges::count_if(out.deciding, [](const auto& set) { return set.load.loads(); });
   Selection selection;
   if (loading > 0 && loading < std::ssize(out.deciding)) {
-    selection = excuse_failures(file, out.deciding, target);
+    selection = selector_.excuse_failures(out.deciding, target);
   }
   for (DecidingSet& set : out.deciding) {
     if (strict || set.load.loads()) set.excuse = Excuse::none;
@@ -214,14 +151,11 @@ ModulesOutcome judge_modules(const FileInventory& file, const Target& target, bo
     out.verdict = Verdict::jit;
   }
   out.cause = commonest(file, out, status);
+  if (selection.needs_names && !strict && counts.failing > 0) {
+    out.verdict = Verdict::unknown;
+    out.lacks_kernel_names = true;
+  }
   return out;
-}
-
-void gather_evidence(FileInventory& file, Bytes bytes, const std::vector<Target>& targets,
-                     bool strict) {
-  if (file.modules.empty()) return;
-  for (const Target& target : targets) gather_for_target(file, bytes, target, strict);
-  file.group_modules();
 }
 
 }  // namespace cuvet::judge

@@ -13,14 +13,24 @@ struct ModulesOutcome {
   ModuleCounts counts;
   size_t on_demand = 0;  // modules that host code loads by itself
   bool alternatives = false;
+  bool lacks_kernel_names = false;  // they could excuse what fails, so the verdict is unknown
 };
 
-// With `strict`, no module is excused for being meant for another GPU.
-ModulesOutcome judge_modules(const FileInventory& file, const Target& target, bool strict);
+// Judges one file's modules for any number of targets.
+class ModuleJudge {
+ public:
+  explicit ModuleJudge(const FileFacts& file) : file_(file), selector_(file) {}
 
-// Reads the payloads that judging and explaining will need: whether failing modules hold kernels,
-// the names of those, and the PTX that would be compiled.
-void gather_evidence(FileInventory& file, Bytes bytes, const std::vector<Target>& targets,
-                     bool strict);
+  // With `strict`, no module is excused for being meant for another GPU.
+  ModulesOutcome on(const Target& target, bool strict);
+
+ private:
+  const FileFacts& file_;
+  Selector selector_;
+};
+
+inline ModulesOutcome judge_modules(const FileFacts& file, const Target& target, bool strict) {
+  return ModuleJudge(file).on(target, strict);
+}
 
 }  // namespace cuvet::judge

@@ -64,13 +64,14 @@ std::optional<Version> oldest_serving_toolkit(const fatbin::Image& ptx, const Ta
 
 bool can_repair(const FileResult& result, const Target& target) {
   const Reason why = result.reason;
-  const FileInventory& file = *result.file;
+  const FileFacts& file = result.facts();
   return (why == reason::kJit || why == reason::kPtxTooNew || why == reason::kCompressionTooNew ||
           why == reason::kJitDisabled) &&
-         file.place.rewritable && !file.is_windows() && repair_obstacle(file, target).empty();
+         result.file->place.rewritable && !file.is_windows() &&
+         repair_obstacle(file, target).empty();
 }
 
-std::string repair_obstacle(const FileInventory& file, const Target& target) {
+std::string repair_obstacle(const FileFacts& file, const Target& target) {
   if (file.problem) return file.problem->message;
   if (uses_cuda(file) && rules::gpu_support(target) != rules::GpuSupport::supported)
     return "the driver does not support this GPU";

@@ -12,7 +12,7 @@ bool ptxas_serves(Version toolkit, const fatbin::Image& ptx, const Target& targe
 std::optional<Version> oldest_serving_toolkit(const fatbin::Image& ptx, const Target& target);
 
 // Why `cuvet repair` cannot make the file run from cubins; empty if it can, or if it already does.
-std::string repair_obstacle(const FileInventory& file, const Target& target);
+std::string repair_obstacle(const FileFacts& file, const Target& target);
 
 // Whether it would mend what this result found.
 bool can_repair(const FileResult& result, const Target& target);

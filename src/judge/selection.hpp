@@ -4,8 +4,10 @@
 // docs/verdicts.md gives the rule.
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
+#include "judge/signs.hpp"
 #include "model/result.hpp"
 
 namespace cuvet::judge {
@@ -32,10 +34,38 @@ struct Selection {
   bool hopeless = false;
   // The modules are alternatives for one job, so the best one that loads is used.
   bool alternatives = false;
+  // What fails might be excused by its kernels' names, which a report does not have.
+  bool needs_names = false;
 };
 
-// Fills in the excuses, given that some sets load and some do not.
-Selection excuse_failures(const FileInventory& file, std::vector<DecidingSet>& sets,
-                          const Target& target);
+// It keeps what it learns of the file from one target to the next.
+class Selector {
+ public:
+  explicit Selector(const FileFacts& file);
+
+  // Fills in the excuses, given that some sets load and some do not.
+  Selection excuse_failures(std::vector<DecidingSet>& sets, const Target& target);
+
+ private:
+  struct Scene {
+    Capability gpu;
+    std::vector<bool> loading;  // for each of the file's sets
+    bool anything_is_native = false;
+    bool on_demand = false;
+    bool rivals = false;
+  };
+
+  // Nothing where the kernels' names decide, and are not known.
+  std::optional<Excuse> excuse_for(const DecidingSet& set, const Scene& scene);
+  // Each of its kernels is also in a module that loads.
+  bool has_twins(size_t set, const Scene& scene);
+  // Most of its kernels are named after an architecture.
+  bool is_named_for_a_gpu(size_t set);
+
+  const FileFacts& file_;
+  std::vector<Reach> reaches_;
+  std::vector<std::optional<bool>> named_;
+  std::unordered_map<std::string_view, std::vector<size_t>> holders_;  // the sets with each kernel
+};
 
 }  // namespace cuvet::judge

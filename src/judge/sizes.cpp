@@ -12,17 +12,18 @@ namespace cuvet::judge {
 namespace {
 
 template <typename Visit>
-void for_each_image(const Inventory& inventory, Visit visit) {
-  for (const FileInventory& file : inventory.files) {
-    for (const fatbin::Module& module : file.modules) std::ranges::for_each(module.images, visit);
+void for_each_image(const Program& program, Visit visit) {
+  for (const Part& part : program.parts) {
+    for (const fatbin::Module& module : part.facts->modules)
+      std::ranges::for_each(module.images, visit);
   }
 }
 
 }  // namespace
 
-std::vector<TargetSize> sizes_by_target(const Inventory& inventory) {
+std::vector<TargetSize> sizes_by_target(const Program& program) {
   std::map<std::pair<fatbin::ImageKind, Arch>, TargetSize> totals;
-  for_each_image(inventory, [&](const fatbin::Image& image) {
+  for_each_image(program, [&](const fatbin::Image& image) {
     TargetSize& size = totals[{image.kind, image.arch}];
     if (size.images++ == 0) size = {image.kind, image.arch, image.target(), 1};
     size.stored_bytes += image.total_bytes();
@@ -34,12 +35,13 @@ std::vector<TargetSize> sizes_by_target(const Inventory& inventory) {
   return sizes;
 }
 
-CutCost cost_of_cutting(const Inventory& inventory, const TargetSize& cut) {
+CutCost cost_of_cutting(const Program& program, const TargetSize& cut) {
   CutCost cost;
   for (const Target& target : rules::every_architecture(std::nullopt)) {
     bool lost = false;
     bool to_jit = false;
-    for (const FileInventory& file : inventory.files) {
+    for (const Part& part : program.parts) {
+      const FileFacts& file = *part.facts;
       const ModulesOutcome today = judge_modules(file, target, false);
       if (today.verdict == Verdict::fails) continue;
       for (const DecidingSet& set : today.deciding) {
@@ -58,9 +60,9 @@ CutCost cost_of_cutting(const Inventory& inventory, const TargetSize& cut) {
   return cost;
 }
 
-std::vector<KernelSize> largest_kernels(const Inventory& inventory, size_t count) {
+std::vector<KernelSize> largest_kernels(const Program& program, size_t count) {
   std::unordered_map<std::string_view, KernelSize> totals;
-  for_each_image(inventory, [&](const fatbin::Image& image) {
+  for_each_image(program, [&](const fatbin::Image& image) {
     if (image.kind != fatbin::ImageKind::cubin) return;
     for (const fatbin::Kernel& kernel : image.kernels) {
       KernelSize& size = totals[kernel.name];

@@ -10,38 +10,23 @@ namespace cuvet::judge {
 namespace {
 
 std::optional<Finding> compiler_warning(const Compiler& compiler, const Target& target) {
-  const std::string name = format("{} {}", compiler.name, compiler.version.str());
+  const std::string name = format("{} {}", name_of(compiler.kind), compiler.version.str());
   const Version driver = target.driver.cuda();
   if (rules::find_architecture(target.cc()) != nullptr &&
       !rules::toolkit_targets(compiler.version, {target.cc()})) {
-    return Finding{reason::kCompilerLacksGpu,
-                   Severity::warning,
-                   Basis::documented,
+    return Finding{reason::kCompilerLacksGpu, Severity::warning, Basis::documented,
                    format("{} cannot target {}, so code that is made for it at run time will fail",
-                          name, target.cc().sm()),
-                   0,
-                   {},
-                   {},
-                   false,
-                   {{Effort::install,
-                     format("Install {} {}.", compiler.name, rules::toolkit_range(target.cc()))}}};
+                          name, target.cc().sm())};
   }
   if (compiler.version <= driver || target.driver.open_ended) return std::nullopt;
   if (compiler.version.major > driver.major || driver.major < 11) {
     return Finding{
-        reason::kCompilerTooNew,
-        Severity::warning,
-        Basis::inferred,
+        reason::kCompilerTooNew, Severity::warning, Basis::inferred,
         format("{} is too new for a CUDA {} driver, so code that it makes at run time will fail",
                name, driver.str()),
-        cuda_error::kInvalidImage,
-        {},
-        {},
-        false,
-        {{Effort::install,
-          format("Install {} {} or earlier, or update the driver.", compiler.name, driver.str())}}};
+        cuda_error::kInvalidImage};
   }
-  if (compiler.name != "NVRTC") return std::nullopt;
+  if (compiler.kind != Compiler::Kind::nvrtc) return std::nullopt;
   return Finding{reason::kCompilerTooNew, Severity::warning, Basis::documented,
                  format("{} is newer than this CUDA {} driver: cubins that it makes will load, but "
                         "its PTX will not",
@@ -59,8 +44,7 @@ bool has_only_the_default(const fatbin::Module& module) {
          });
 }
 
-std::optional<Finding> default_arch_warning(const FileInventory& file,
-                                            const ModulesOutcome& outcome) {
+std::optional<Finding> default_arch_warning(const FileFacts& file, const ModulesOutcome& outcome) {
   const auto only_default = [&](const DecidingSet& set) {
     return has_only_the_default(file.first_of(file.sets[set.index]));
   };
@@ -84,7 +68,7 @@ const fatbin::Image* source_of(const fatbin::Module& module, const fatbin::Image
                                                : &*found;
 }
 
-std::optional<Finding> trap_warning(const FileInventory& file, const ModulesOutcome& outcome) {
+std::optional<Finding> trap_warning(const FileFacts& file, const ModulesOutcome& outcome) {
   Finding finding{reason::kKernelOnlyTraps, Severity::warning, Basis::inferred};
   for (const DecidingSet& set : outcome.deciding) {
     if (!set.load.loads() || !set.load.image) continue;
@@ -105,7 +89,7 @@ std::optional<Finding> trap_warning(const FileInventory& file, const ModulesOutc
 
 }  // namespace
 
-std::vector<Finding> warnings_for(const FileInventory& file, const Target& target,
+std::vector<Finding> warnings_for(const FileFacts& file, const Target& target,
                                   const ModulesOutcome& outcome) {
   std::vector<Finding> findings;
   for (auto finding : {file.compiler ? compiler_warning(*file.compiler, target) : std::nullopt,

@@ -109,16 +109,13 @@ std::vector<Finding> cache_findings(const JitCache& cache, uint64_t ptx_bytes) {
   return findings;
 }
 
-void add_cache_findings(CheckResult& check, const ChosenTargets& chosen) {
+void add_cache_findings(TargetResult& result, const ChosenTargets& chosen) {
+  if (result.jit_bytes == 0) return;
   Environment environment = chosen.settings;
   if (chosen.local) environment.insert(chosen.environment.begin(), chosen.environment.end());
-  for (TargetResult& result : check.results) {
-    if (result.jit_bytes() == 0) continue;
-    const JitCache cache =
-        chosen.local ? JitCache::on_this_machine(environment) : JitCache::configured(environment);
-    std::ranges::move(cache_findings(cache, result.jit_bytes()),
-                      std::back_inserter(result.findings));
-  }
+  const JitCache cache =
+      chosen.local ? JitCache::on_this_machine(environment) : JitCache::configured(environment);
+  std::ranges::move(cache_findings(cache, result.jit_bytes), std::back_inserter(result.findings));
 }
 
 }  // namespace cuvet::machine

@@ -23,7 +23,7 @@ struct JitCache {
 // Why the cache would not keep what `ptx_bytes` of PTX compile to, with the setting to use.
 std::vector<Finding> cache_findings(const JitCache& cache, uint64_t ptx_bytes);
 
-// Adds those to each result whose PTX would be compiled anew at every start.
-void add_cache_findings(CheckResult& check, const ChosenTargets& chosen);
+// Adds those to a result whose PTX would be compiled anew at every start.
+void add_cache_findings(TargetResult& result, const ChosenTargets& chosen);
 
 }  // namespace cuvet::machine

@@ -6,9 +6,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "judge/check.hpp"
+#include "judge/judge.hpp"
 #include "judge/modules.hpp"
 #include "platform/parallel.hpp"
+#include "resolve/resolve.hpp"
 #include "rules/jit_cost.hpp"
 
 namespace cuvet::machine {
@@ -27,7 +28,8 @@ class Stash {
     int ordinal = 0;
   };
 
-  void take(const FileInventory& file, Bytes bytes, const Target& target, int ordinal) {
+  void take(const std::string& path, const FileFacts& file, Bytes bytes, const Target& target,
+            int ordinal) {
     const judge::ModulesOutcome outcome = judge::judge_modules(file, target, false);
     for (size_t i = 0; i < file.sets.size(); ++i) {
       const Load& load = outcome.loads[i];
@@ -36,12 +38,12 @@ class Stash {
       const bool decides = std::ranges::count(outcome.deciding, i, &judge::DecidingSet::index) > 0;
       const std::lock_guard lock(mutex_);
       if (file.is_windows() || (role == fatbin::Role::link_input && decides)) {
-        linked_.insert(file.path);
+        linked_.insert(path);
       } else if (role == fatbin::Role::on_demand && (!decides || outcome.alternatives)) {
-        if (file.first_of(file.sets[i]).counts()) on_demand_.insert(file.path);
+        if (file.first_of(file.sets[i]).counts()) on_demand_.insert(path);
       } else if (role != fatbin::Role::link_input) {
         for (const size_t member : file.sets[i].members)
-          add(file, file.modules[member], bytes, *load.image, target, ordinal);
+          add(path, file.modules[member], bytes, *load.image, target, ordinal);
       }
     }
   }
@@ -74,15 +76,14 @@ class Stash {
   }
 
  private:
-  void add(const FileInventory& file, const fatbin::Module& module, Bytes bytes, size_t image,
+  void add(const std::string& path, const fatbin::Module& module, Bytes bytes, size_t image,
            const Target& target, int ordinal) {
     const std::string_view content = bytes.slice(module.offset, module.size, "a module").text();
     if (!seen_.emplace(std::hash<std::string_view>()(content), content.size(), ordinal).second)
       return;
-    entries_.push_back(
-        {{file.path, module.offset, module.images[image].expanded_bytes, target.gpu.name},
-         size_,
-         ordinal});
+    entries_.push_back({{path, module.offset, module.images[image].expanded_bytes, target.gpu.name},
+                        size_,
+                        ordinal});
     const std::string padding(16 - content.size() % 8, '\0');  // ends PTX, and aligns what follows
     platform::write_all(file_.get(), content, "a temporary file");
     platform::write_all(file_.get(), padding, "a temporary file");
@@ -161,16 +162,21 @@ WarmResult warm(const std::vector<std::string>& paths, ChosenTargets chosen,
         format("warm needs the GPU that the program will run on, but {}", *chosen.survey));
   for (Target& target : chosen.targets) target.jit.disable = false;
   Stash stash;
-  const CheckResult check = judge::run_check(
-      paths, chosen,
-      {.on_progress = options.on_reading, .on_binary = [&](FileInventory& file, Bytes bytes) {
-         for (const Target& target : chosen.targets)
-           stash.take(file, bytes, target, target.ordinal);
-       }});
+  const auto take = [&](const Location& location, const FileFacts& file, Bytes bytes) {
+    for (const Target& target : chosen.targets)
+      stash.take(location.str(), file, bytes, target, target.ordinal);
+  };
+  const auto program =
+      resolve::read_program(paths, {.everywhere = true, .environment = chosen.environment},
+                            {.on_progress = options.on_reading, .on_binary = take});
 
   WarmResult result{.status_only = options.status_only,
-                    .cache = JitCache::on_this_machine(chosen.environment),
-                    .verdict = check.verdict()};
+                    .cache = JitCache::on_this_machine(chosen.environment)};
+  for (const Target& target : chosen.targets) {
+    result.verdict = std::max(
+        result.verdict,
+        judge::judge_program(*program, target, {.working_driver = chosen.working_driver}).verdict);
+  }
   std::vector<LoadJob> jobs;
   uint64_t ptx_bytes = 0;
   for (const Stash::Entry& entry : stash.finish()) {

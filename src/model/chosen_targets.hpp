@@ -25,4 +25,7 @@ struct ChosenTargets {
   std::vector<std::string> notes;
 };
 
+// "12 nodes", or "8 GPUs" where the fleet file names none.
+std::string size_of_kind(const NodeKind& kind);
+
 }  // namespace cuvet::inline model

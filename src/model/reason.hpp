@@ -38,6 +38,7 @@ constexpr Reason kUnsupportedFormat{"unsupported-format"};
 constexpr Reason kUnknownImage{"unknown-image"};
 constexpr Reason kNeedsDeviceLink{"needs-device-link"};
 constexpr Reason kLimitReached{"limit-reached"};
+constexpr Reason kFactsMissing{"facts-missing"};
 constexpr Reason kBeyondTables{"beyond-tables"};
 constexpr Reason kDriverAssumed{"driver-assumed"};
 constexpr Reason kSymbolTooNew{"symbol-too-new"};

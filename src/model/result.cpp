@@ -18,24 +18,9 @@ ModuleCounts& ModuleCounts::operator+=(const ModuleCounts& other) {
   return *this;
 }
 
-uint64_t TargetResult::jit_bytes() const {
-  uint64_t bytes = 0;
-  for (const FileResult& file : files)
-    bytes += file.standing() == Verdict::jit ? file.counts.jit_bytes : 0;
-  return bytes;
-}
-
-std::vector<const FileResult*> TargetResult::worst_first() const {
-  std::vector<const FileResult*> order;
-  order.reserve(files.size());
-  for (const FileResult& file : files) order.push_back(&file);
-  std::ranges::stable_sort(order, std::greater(), [](const FileResult* file) {
-    // Of files that fail, the one with the most kernels at stake is the likeliest culprit.
-    const bool failing = !runs(file->standing());
-    return std::tuple(file->standing(), failing && !file->file->is_dependency,
-                      failing ? file->counts.total() : 0);
-  });
-  return order;
+const Target& TargetResult::target_of(const Part& file) const {
+  const auto own = target_in_tree.find(file.place.tree);
+  return own == target_in_tree.end() ? target : own->second;
 }
 
 Verdict CheckResult::verdict() const {

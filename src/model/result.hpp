@@ -8,36 +8,12 @@
 
 #include "cuvet/verdict.hpp"
 #include "model/chosen_targets.hpp"
-#include "model/inventory.hpp"
+#include "model/finding.hpp"
 #include "model/load.hpp"
+#include "model/program.hpp"
+#include "model/sizes.hpp"
 
 namespace cuvet::inline model {
-
-enum class Severity { note, warning, error };
-const char* name_of(Severity severity);
-
-// From cheapest to dearest.
-enum class Effort { setting, command, install, driver, rebuild };
-
-struct Remedy {
-  Effort effort = Effort::command;
-  std::string text;
-  std::string command{};  // ready to paste; may be empty
-
-  bool operator==(const Remedy&) const = default;
-};
-
-struct Finding {
-  Reason reason;
-  Severity severity = Severity::note;
-  Basis basis = Basis::documented;
-  std::string message;
-  int error = 0;  // the CUDA error that the user will see, if there is one
-  std::vector<std::string> evidence{};
-  std::vector<std::string> kernels{};  // mangled
-  bool more_kernels = false;           // some modules were not read for their names
-  std::vector<Remedy> remedies{};
-};
 
 // Only modules that hold kernels and that the file will load are counted.
 struct ModuleCounts {
@@ -53,7 +29,7 @@ struct ModuleCounts {
 };
 
 struct FileResult {
-  const FileInventory* file = nullptr;
+  const Part* file = nullptr;
   Verdict verdict = Verdict::no_device_code;
   Reason reason = reason::kNoDeviceCode;
   int error = 0;
@@ -63,32 +39,66 @@ struct FileResult {
   std::vector<Finding> findings;  // worst first
   bool optional = false;          // it cannot run, but another file of its package stands in
 
+  const FileFacts& facts() const { return *file->facts; }
   // Its verdict, as it bears on the whole.
   Verdict standing() const { return optional ? Verdict::no_device_code : verdict; }
+};
+
+// The files of one package that have to do with CUDA, or that have a finding.
+struct PackageResult {
+  std::string name;
+  Verdict verdict = Verdict::no_device_code;
+  std::vector<size_t> files;  // worst first
+};
+
+// One kind of finding, and the files that share it.
+struct Trouble {
+  size_t finding = 0;         // of the first of them
+  std::vector<size_t> files;  // worst first
 };
 
 struct TargetResult {
   Target target;
   Verdict verdict = Verdict::no_device_code;
-  std::optional<DriverFloor> min_driver;
-  std::vector<FileResult> files;  // in the inventory's order
-  std::vector<Finding> findings;  // about the target, or about several files
+  std::optional<DriverFloor> min_driver{};
+  const Part* min_driver_set_by = nullptr;  // where one file of several raises it
+  bool driver_mends_some = false;           // though no driver mends all
+  std::vector<FileResult> files{};          // worst first
+  std::vector<PackageResult> packages{};    // worst first, then largest first
+  std::vector<Finding> findings{};          // about the target, or about several files
+  uint64_t jit_bytes = 0;                   // the PTX of the files whose verdict is `jit`
+  // What the files of a tree were judged for, where an image or a compat libcuda changes that.
+  std::map<size_t, Target> target_in_tree{};
 
-  // The PTX of the files whose verdict is `jit`.
-  uint64_t jit_bytes() const;
-  // Worst first, and otherwise in order.
-  std::vector<const FileResult*> worst_first() const;
+  std::vector<Trouble> troubles{};  // errors first
+  std::vector<Remedy> fixes{};      // for the whole, cheapest first
+
+  const Target& target_of(const Part& file) const;
+};
+
+// How many troubles get fixes, and room on the first screen.
+constexpr size_t kTroublesExplained = 4;
+
+struct PackageRow {
+  std::string name;
+  std::vector<Verdict> verdicts;  // one for each target
 };
 
 struct CheckResult {
-  std::shared_ptr<const Inventory> inventory;  // which the results point into
+  std::shared_ptr<const Program> program;  // which the results point into
   std::vector<std::string> paths;
-  std::vector<TargetResult> results;
+  std::vector<TargetResult> results{};
   // Set where no GPU was named or found, so that every architecture stands in; it says why.
-  std::optional<std::string> survey;
+  std::optional<std::string> survey{};
 
-  std::vector<NodeKind> fleet;     // one for each result, or none
-  std::vector<std::string> notes;  // on how the fleet files were read
+  std::vector<NodeKind> fleet{};     // one for each result, or none
+  std::vector<std::string> notes{};  // on how the fleet files were read
+  std::vector<PackageRow> matrix{};  // for a fleet; worst first
+  std::vector<Remedy> plan{};        // for a fleet
+
+  // Only where a grid of GPUs by drivers was asked for.
+  std::vector<TargetResult> grid{};
+  std::vector<TargetSize> sizes{};
 
   Verdict verdict() const;
 };

@@ -38,17 +38,24 @@ std::string_view folder_of(std::string_view path) {
   return path.substr(0, slash == std::string_view::npos ? 0 : slash);
 }
 
-std::optional<std::string> Tree::real_path(std::string_view location) const {
-  return follow_links(location, [&](const std::string& at) {
+std::optional<std::string> Tree::real_path(std::string_view path) const {
+  return follow_links(path, [&](const std::string& at) {
     const auto found = nodes.find(at);
     return found == nodes.end() || found->second.link.empty() ? nullptr : &found->second.link;
   });
 }
 
-const std::pair<const std::string, Tree::Node>* Tree::find(std::string_view location) const {
-  const auto real = real_path(location);
+const std::pair<const std::string, Tree::Node>* Tree::find(std::string_view path) const {
+  const auto real = real_path(path);
   const auto found = real ? nodes.find(*real) : nodes.end();
   return found == nodes.end() ? nullptr : &*found;
+}
+
+bool Tree::covers(std::string_view real) const {
+  return kind != Kind::disk || std::ranges::any_of(known_folders, [&](const std::string& folder) {
+           return folder.empty() || (real.starts_with(folder) &&
+                                     (real.size() == folder.size() || real[folder.size()] == '/'));
+         });
 }
 
 }  // namespace cuvet::inline model

@@ -7,6 +7,8 @@
 #include <string_view>
 
 #include "base/environment.hpp"
+#include "model/location.hpp"
+#include "model/text_facts.hpp"
 
 namespace cuvet::inline model {
 
@@ -19,22 +21,29 @@ std::string_view folder_of(std::string_view path);
 std::optional<std::string> follow_links(
     std::string_view path, const std::function<const std::string*(const std::string&)>& link_at);
 
-// What the loader would see of an archive or container image: binaries, links and a few texts.
+// What the loader would see of the disk, an archive or a container image: binaries, links and a few
+// texts. Nodes go by their real paths, with no slash in front.
 struct Tree {
+  enum class Kind { disk, archive, zip, static_library, image };
   struct Node {
     std::string link;
-    std::string text;
+    TextFacts text;
     std::optional<size_t> file;  // in the inventory
   };
 
-  std::string path;  // as shown
-  bool is_image = false;
-  Environment environment;  // an image's own
-  std::map<std::string, Node, std::less<>> nodes;
+  Kind kind = Kind::disk;
+  Location location{};
+  Environment environment{};  // an image's own
+  std::map<std::string, Node, std::less<>> nodes{};
+  // Of the disk, only these folders were read whole. Elsewhere a missing node proves nothing.
+  std::vector<std::string> known_folders{};
 
-  // The node that `location` leads to, through links.
-  const std::pair<const std::string, Node>* find(std::string_view location) const;
-  std::optional<std::string> real_path(std::string_view location) const;
+  bool is_image() const { return kind == Kind::image; }
+  // The node that `path` leads to, through links.
+  const std::pair<const std::string, Node>* find(std::string_view path) const;
+  std::optional<std::string> real_path(std::string_view path) const;
+  // Whether a path with no node is sure to hold nothing of interest.
+  bool covers(std::string_view real) const;
 };
 
 }  // namespace cuvet::inline model

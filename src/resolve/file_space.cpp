@@ -1,7 +1,5 @@
 #include "resolve/file_space.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -9,99 +7,108 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "platform/file.hpp"
+#include "source/walk.hpp"
 
 namespace cuvet::resolve {
-namespace {
 
-std::optional<std::pair<uint64_t, uint64_t>> inode_of(const std::string& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return std::pair<uint64_t, uint64_t>(status.st_dev, status.st_ino);
+std::optional<std::string> FileSpace::real_path(const Spot& spot) {
+  const Tree& tree = program_.trees[spot.tree];
+  if (spot.tree != kDisk) return tree.real_path(spot.path);
+  return follow_links(source::absolute_path(spot.path),
+                      [&](const std::string& at) -> const std::string* {
+                        if (const auto node = tree.nodes.find(at); node != tree.nodes.end())
+                          return node->second.link.empty() ? nullptr : &node->second.link;
+                        if (tree.covers(at)) return nullptr;
+                        const auto [known, added] = links_.try_emplace(at);
+                        if (added) known->second = platform::link_target("/" + at);
+                        return known->second ? &*known->second : nullptr;
+                      });
 }
 
-}  // namespace
-
-FileSpace::FileSpace(Inventory& inventory, const source::ScanOptions& options)
-    : inventory_(inventory), options_(options) {
-  for (size_t i = 0; i < inventory.files.size(); ++i) {
-    const Place& place = inventory.files[i].place;
-    if (const auto inode = place.tree ? std::nullopt : inode_of(place.location))
-      by_inode_[*inode] = i;
+Part* FileSpace::read_from_disk(const std::string& path, const std::string& real) {
+  const auto status = platform::find_status("/" + real);
+  if (!status || status->kind != platform::PathKind::file) return nullptr;
+  const auto [known, added] = read_.try_emplace(status->id);
+  if (!added) return known->second;
+  // The loader, too, takes `..` after links; only the last name is kept as it was asked for.
+  const std::string folder =
+      real_path({kDisk, std::string(folder_of(source::absolute_path(path)))}).value();
+  const std::string shown = "/" + normal_path(format("{}/{}", folder, base_name(path)));
+  try {
+    const Location location = Location::of(shown);
+    SharedFacts facts =
+        extractor_.read_file(location, platform::MappedFile("/" + real).bytes(), true);
+    return known->second =
+               &program_.parts.emplace_back(Part{.facts = std::move(facts),
+                                                 .place = {.location = location, .path = shown},
+                                                 .tree = &program_.trees[kDisk],
+                                                 .real_path = "/" + real,
+                                                 .is_dependency = true});
+  } catch (const IoError&) {  // the loader passes over what it cannot open
+    return nullptr;
   }
 }
 
-std::optional<size_t> FileSpace::binary_on_disk(const std::string& path) {
-  const auto inode = inode_of(path);
-  if (!inode) return std::nullopt;
-  if (by_inode_.count(*inode) == 0) {
-    try {
-      // The loader, too, takes `..` after links; only the last name is kept as it was asked for.
-      const std::filesystem::path asked(path);
-      FileInventory file = source::scan_binary(
-          std::filesystem::canonical(asked.parent_path()) / asked.filename(), options_);
-      file.is_dependency = true;
-      inventory_.files.push_back(std::move(file));
-    } catch (const IoError&) {  // the loader passes over what it cannot open
-      return std::nullopt;
-    } catch (const std::filesystem::filesystem_error&) {
-      return std::nullopt;
-    }
-    by_inode_[*inode] = inventory_.files.size() - 1;
-  }
-  return by_inode_[*inode];
+Part* FileSpace::binary_at(const Spot& spot) {
+  const auto real = real_path(spot);
+  if (!real) return nullptr;
+  const Tree& tree = program_.trees[spot.tree];
+  if (const auto node = tree.nodes.find(*real); node != tree.nodes.end() && node->second.file)
+    return &program_.parts[*node->second.file];
+  return tree.covers(*real) ? nullptr : read_from_disk(spot.path, *real);
 }
 
-std::optional<size_t> FileSpace::binary_at(const Spot& folder, const std::string& name,
-                                           bool any_case) {
-  std::string path = folder.path + "/" + name;
+Part* FileSpace::binary_at(const Spot& folder, const std::string& name, bool any_case) {
+  Spot spot{folder.tree, folder.path + "/" + name};
   if (any_case) {
     const auto& names = names_in(folder);
     const auto same = std::ranges::find(names, lower(name), lower);
-    if (same == names.end()) return std::nullopt;
-    path = folder.path + "/" + *same;
+    if (same == names.end()) return nullptr;
+    spot.path = folder.path + "/" + *same;
   }
-  if (folder.tree) {
-    const auto* found = inventory_.trees[*folder.tree].find(path);
-    return found == nullptr ? std::nullopt : found->second.file;
-  }
-  const auto [known, added] = by_path_.try_emplace(path);
-  if (added) known->second = binary_on_disk(path);
+  const auto [known, added] = binaries_.try_emplace(spot);
+  if (added) known->second = binary_at(spot);
   return known->second;
 }
 
-std::string FileSpace::text_at(const Spot& spot) const {
-  if (!spot.tree) return platform::read_small_file(spot.path).value_or("");
-  const auto* found = inventory_.trees[*spot.tree].find(spot.path);
-  return found == nullptr ? "" : found->second.text;
+const TextFacts* FileSpace::any_text_at(const Spot& spot) {
+  const auto real = real_path(spot);
+  if (!real) return nullptr;
+  const Tree& tree = program_.trees[spot.tree];
+  if (const auto node = tree.nodes.find(*real); node != tree.nodes.end()) return &node->second.text;
+  if (tree.covers(*real)) return nullptr;
+  const auto [known, added] = texts_.try_emplace(*real);
+  if (const auto text = added ? platform::read_small_file("/" + *real) : std::nullopt)
+    known->second = extractor_.read_text(normal_path(spot.path), *text);
+  return &known->second;
 }
 
 const std::vector<std::string>& FileSpace::names_in(const Spot& folder) {
   const auto [known, added] = listings_.try_emplace(folder);
-  if (!added) return known->second;
+  const auto real = added ? real_path(folder) : std::nullopt;
+  if (!real) return known->second;
+  const Tree& tree = program_.trees[folder.tree];
   std::set<std::string> names;
-  if (folder.tree) {
-    const Tree& tree = inventory_.trees[*folder.tree];
-    std::string prefix = tree.real_path(folder.path).value_or(folder.path);
-    if (!prefix.empty()) prefix += '/';
-    for (auto it = tree.nodes.lower_bound(prefix);
-         it != tree.nodes.end() && it->first.starts_with(prefix); ++it) {
-      names.insert(
-          it->first.substr(prefix.size(), it->first.find('/', prefix.size()) - prefix.size()));
+  const std::string prefix = real->empty() ? "" : *real + '/';
+  for (auto it = tree.nodes.lower_bound(prefix);
+       it != tree.nodes.end() && it->first.starts_with(prefix); ++it) {
+    names.insert(
+        it->first.substr(prefix.size(), it->first.find('/', prefix.size()) - prefix.size()));
+  }
+  try {
+    if (!tree.covers(*real)) {
+      for (platform::FolderEntry& entry : platform::list_folder("/" + *real))
+        names.insert(std::move(entry.name));
     }
-  } else {
-    std::error_code error;
-    for (std::filesystem::directory_iterator it(folder.path, error), end; it != end;
-         it.increment(error)) {
-      names.insert(it->path().filename());
-    }
+  } catch (const std::system_error&) {  // as for the loader, it is then empty
   }
   known->second.assign(names.begin(), names.end());
   return known->second;
 }
 
 std::string FileSpace::shown(const Spot& spot) const {
-  if (spot.tree) return inventory_.trees[*spot.tree].path + "!" + normal_path(spot.path);
-  return std::filesystem::path(spot.path).lexically_normal();
+  if (spot.tree == kDisk) return std::filesystem::path(spot.path).lexically_normal();
+  return program_.trees[spot.tree].location.inside(normal_path(spot.path)).str();
 }
 
 }  // namespace cuvet::resolve

@@ -2,39 +2,54 @@
 
 #include <map>
 
-#include "source/scan.hpp"
+#include "extract/extract.hpp"
+#include "model/program.hpp"
+#include "platform/paths.hpp"
 
 namespace cuvet::resolve {
 
-// A path on disk, or in one of the inventory's trees.
+// A path in one of the program's trees.
 struct Spot {
-  std::optional<size_t> tree;
+  size_t tree = kDisk;
   std::string path;
 
   auto operator<=>(const Spot&) const = default;
 };
 
-// Looks files up as a loader would, on disk and in archives. A binary on disk that the scan did not
-// cover is read, and joins the inventory as a dependency.
+// Looks files up as a loader would. The trees answer for all that was scanned, so saved facts do
+// too. Anywhere else on disk this machine answers, and a binary there joins the program as a
+// dependency.
 class FileSpace {
  public:
-  FileSpace(Inventory& inventory, const source::ScanOptions& options);
+  FileSpace(Program& program, const extract::Extractor& extractor)
+      : program_(program), extractor_(extractor) {}
 
+  // Where its links lead, with no slash in front; nothing if they loop.
+  std::optional<std::string> real_path(const Spot& spot);
   // `any_case` is for Windows.
-  std::optional<size_t> binary_at(const Spot& folder, const std::string& name, bool any_case);
-  std::string text_at(const Spot& spot) const;
+  Part* binary_at(const Spot& folder, const std::string& name, bool any_case);
+  // Null unless the text there is of this kind.
+  template <typename Text>
+  const Text* text_at(const Spot& spot) {
+    return std::get_if<Text>(any_text_at(spot));
+  }
   // The names in a folder, sorted.
   const std::vector<std::string>& names_in(const Spot& folder);
   std::string shown(const Spot& spot) const;
 
  private:
-  std::optional<size_t> binary_on_disk(const std::string& path);
+  const TextFacts* any_text_at(const Spot& spot);
+  Part* binary_at(const Spot& spot);
+  Part* read_from_disk(const std::string& path, const std::string& real);
 
-  Inventory& inventory_;
-  const source::ScanOptions& options_;
-  std::map<std::pair<uint64_t, uint64_t>, size_t> by_inode_;
-  std::map<std::string, std::optional<size_t>> by_path_;
+  Program& program_;
+  const extract::Extractor& extractor_;
+  std::map<Spot, Part*> binaries_;
   std::map<Spot, std::vector<std::string>> listings_;
+  // Of the disk that was not scanned.
+  std::map<std::string, std::optional<std::string>> links_;
+  std::map<std::string, TextFacts> texts_;
+  std::map<platform::FileId, Part*> read_;
 };
 
 }  // namespace cuvet::resolve

@@ -1,25 +1,21 @@
 // Finds libraries as glibc's loader or Windows would, without running anything.
 #pragma once
 
-#include "source/scan.hpp"
+#include "resolve/file_space.hpp"
 
 namespace cuvet::resolve {
 
 struct LoaderOptions {
-  // Follow libraries everywhere; otherwise only inside container images.
+  // Where libraries are followed.
   bool everywhere = false;
+  bool in_images = true;
   // LD_LIBRARY_PATH and PATH outside images.
-  Environment environment;
+  Environment environment{};
   // What the user set; it also overrides an image's own variables.
-  Environment overrides;
+  Environment overrides{};
 };
 
-// The first versioned symbol that `file` takes from the library `name` and that `library` lacks.
-const object::Import* lacks_import(const FileInventory& file, std::string_view name,
-                                   const FileInventory& library);
-
-// Fills in each file's `dependencies`, and adds those that lie outside the scan to the inventory.
-void follow_dependencies(Inventory& inventory, const LoaderOptions& options,
-                         const source::ScanOptions& scan_options);
+// Fills in each part's `links`, and adds the libraries that lie outside the scan.
+void follow_libraries(Program& program, FileSpace& space, const LoaderOptions& options);
 
 }  // namespace cuvet::resolve

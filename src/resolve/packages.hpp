@@ -1,18 +1,14 @@
-// Which package each file belongs to, for summaries.
 #pragma once
 
-#include "model/inventory.hpp"
+#include "resolve/file_space.hpp"
 
 namespace cuvet::resolve {
 
-// From its path alone: its folder in site-packages, its archive, or its folder under `argument`.
-std::string default_package(const Inventory& inventory, const FileInventory& file,
-                            std::string_view argument);
+// Gives each part that the user named its package: the distribution whose RECORD lists it, or else
+// its folder in site-packages, its archive, or its folder under the given path.
+void assign_packages(Program& program, FileSpace& space);
 
-// Gives files that a Python RECORD lists the name of their distribution.
-void assign_python_packages(Inventory& inventory, const std::vector<std::string>& records_on_disk);
-
-// The site-packages folder that `location` is in.
-std::optional<std::string> site_packages_of(std::string_view location);
+// The same for a library that the loader led to, by its path alone.
+void assign_package_by_path(Part& library);
 
 }  // namespace cuvet::resolve

@@ -53,13 +53,14 @@ class PackageRewriter {
  public:
   explicit PackageRewriter(const BinaryRewrite& rewrite) : rewrite_(rewrite) {}
 
-  std::optional<std::string> any(const std::string& path, Bytes bytes, bool named, int depth) {
+  std::optional<std::string> any(const Location& location, Bytes bytes, bool named, int depth) {
+    const std::string path = location.str();
     try {
-      if (extract::is_binary(bytes)) return binary(path, bytes, named);
+      if (extract::is_binary(bytes)) return binary(location, bytes, named);
       if (bytes.starts_with(archive::kArMagic) && !bytes.matches(8, "debian-binary") && depth < 2)
-        return static_library(path, bytes, depth);
+        return static_library(location, bytes, depth);
       if (archive::is_zip(bytes) && depth == 0 && !path.ends_with(".conda"))
-        return zip(path, bytes);
+        return zip(location, bytes);
     } catch (const MalformedInput& damage) {
       throw MalformedInput(std::string_view(damage.what()).starts_with(path)
                                ? damage.what()
@@ -77,34 +78,35 @@ class PackageRewriter {
   }
 
  private:
-  std::optional<std::string> binary(const std::string& path, Bytes bytes, bool named) {
-    FileInventory file = extract::read_binary(path, bytes);
+  std::optional<std::string> binary(const Location& location, Bytes bytes, bool named) {
+    const FileFacts file = extract::read_binary(location.leaf(), bytes);
     if (file.problem) throw MalformedInput(file.problem->message);
     if (file.is_windows() && (named || !file.modules.empty())) {
-      throw UsageError(format("{} is a Windows file, and those cannot be rewritten yet", path));
+      throw UsageError(
+          format("{} is a Windows file, and those cannot be rewritten yet", location.str()));
     }
-    return file.modules.empty() ? std::nullopt : rewrite_(file, bytes);
+    return file.modules.empty() ? std::nullopt : rewrite_(location, file, bytes);
   }
 
-  std::optional<std::string> static_library(const std::string& path, Bytes bytes, int depth) {
+  std::optional<std::string> static_library(const Location& location, Bytes bytes, int depth) {
     const std::vector<archive::ArMember> members = archive::read_ar(bytes);
     std::vector<std::optional<std::string>> changed(members.size());
     platform::parallel_for(members.size(), [&](size_t i) {
       if (members[i].kind == archive::ArMember::Kind::file)
         changed[i] =
-            any(path + "!" + members[i].name, members[i].bytes.rebased(), false, depth + 2);
+            any(location.inside(members[i].name), members[i].bytes.rebased(), false, depth + 2);
     });
     if (std::ranges::none_of(changed, &std::optional<std::string>::has_value)) return std::nullopt;
     return archive::write_ar(members, changed);
   }
 
-  std::optional<std::string> zip(const std::string& path, Bytes bytes) {
+  std::optional<std::string> zip(const Location& location, Bytes bytes) {
     std::vector<archive::ZipEntry> entries = archive::read_zip(bytes);
     uint64_t expanded = 0;
     for (const archive::ZipEntry& entry : entries)
       expanded += std::min(entry.size, kMaxExpandedBytes);
     if (expanded > kExpandedAllowance + kExpandedRatio * bytes.size())
-      throw LimitReached(path + " expands past the limit for a file of its size");
+      throw LimitReached(location.str() + " expands past the limit for a file of its size");
     std::vector<std::string> packed(entries.size());
     std::map<std::string, std::string, std::less<>> endings;
     std::mutex mutex;
@@ -114,7 +116,7 @@ class PackageRewriter {
           entry.is_readable() && !entry.is_link() ? entry.start(source::kStartBytes) : "";
       if (!extract::is_binary(Bytes(start)) && !archive::is_ar(Bytes(start))) return;
       std::optional<archive::Spool> spool;
-      const auto changed = any(path + "!" + entry.name, entry.expand(spool), false, 1);
+      const auto changed = any(location.inside(entry.name), entry.expand(spool), false, 1);
       if (!changed) return;
       entry.replace(*changed, packed[i]);
       const std::string ending = format("{},{}", record_digest(*changed), changed->size());
@@ -142,7 +144,7 @@ class PackageRewriter {
 
 std::optional<std::string> rewrite_package(const std::string& path, Bytes bytes, bool named,
                                            const BinaryRewrite& rewrite) {
-  return PackageRewriter(rewrite).any(path, bytes, named, 0);
+  return PackageRewriter(rewrite).any(Location::of(path), bytes, named, 0);
 }
 
 }  // namespace cuvet::rewrite

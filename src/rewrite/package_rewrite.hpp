@@ -5,7 +5,8 @@
 namespace cuvet::rewrite {
 
 // The new bytes of one ELF file or fat binary; nothing if it stays as it is. Called on any thread.
-using BinaryRewrite = std::function<std::optional<std::string>(FileInventory&, Bytes)>;
+using BinaryRewrite =
+    std::function<std::optional<std::string>(const Location&, const FileFacts&, Bytes)>;
 
 // The same for a binary, a static library, or a wheel or zip of those. A `named` file of any other
 // kind is refused with CannotRewrite; inside a package it is left as it is.

@@ -6,10 +6,11 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/check.hpp"
+#include "judge/judge.hpp"
 #include "judge/modules.hpp"
 #include "judge/repairable.hpp"
 #include "platform/parallel.hpp"
+#include "resolve/resolve.hpp"
 #include "rewrite/output.hpp"
 #include "rewrite/ptxas.hpp"
 #include "rules/load.hpp"
@@ -26,8 +27,7 @@ struct CompileJob {
 
 // Modules without kernels are compiled too: the runtime loads them, and would need the JIT for
 // that.
-std::vector<CompileJob> compile_jobs(const FileInventory& file,
-                                     const std::vector<Target>& targets) {
+std::vector<CompileJob> compile_jobs(const FileFacts& file, const std::vector<Target>& targets) {
   std::vector<CompileJob> jobs;
   for (size_t i = 0; i < file.modules.size(); ++i) {
     const fatbin::Module& module = file.modules[i];
@@ -57,9 +57,10 @@ class Repairer {
     survey();
     try {
       if (result_.done())
-        rewrite_path(result_, output, [this](FileInventory& file, Bytes bytes) {
-          return repair_binary(file, bytes);
-        });
+        rewrite_path(result_, output,
+                     [this](const Location& location, const FileFacts& file, Bytes bytes) {
+                       return repair_binary(location, file, bytes);
+                     });
     } catch (const CannotRewrite& refusal) {
       log_.add({reason::kCannotRewrite, Severity::error, Basis::measured, refusal.what()});
     }
@@ -69,30 +70,33 @@ class Repairer {
  private:
   // Everything that can be known to stand in the way is found before anything is compiled.
   void survey() {
-    const CheckResult check =
-        judge::run_check({result_.input}, {result_.targets}, {.on_progress = options_.on_progress});
-    for (const TargetResult& judged : check.results) {
+    const auto program =
+        resolve::read_program({result_.input}, {}, {.on_progress = options_.on_progress});
+    for (const Target& target : result_.targets) {
+      const TargetResult judged = judge::judge_program(*program, target, {});
       for (const FileResult& each : judged.files) {
-        const FileInventory& file = *each.file;
+        const FileFacts& file = each.facts();
+        const Place& place = each.file->place;
         if (file.is_windows() && uses_cuda(file))
-          throw UsageError(
-              format("{} is a Windows file, and those cannot be rewritten yet", file.path));
-        if (file.problem) throw MalformedInput(format("{}: {}", file.path, file.problem->message));
+          throw UsageError(format("{} is a Windows file, and those cannot be rewritten yet",
+                                  each.file->shown()));
+        if (file.problem)
+          throw MalformedInput(format("{}: {}", each.file->shown(), file.problem->message));
         std::string obstacle = judge::repair_obstacle(file, judged.target);
-        if (obstacle.empty() && !file.place.rewritable && each.verdict > Verdict::native)
+        if (obstacle.empty() && !place.rewritable && each.verdict > Verdict::native)
           obstacle = "it is in a kind of package that cannot be rewritten; unpack it first";
         if (!obstacle.empty()) {
-          exempt_.insert(file.path);
+          exempt_.insert(place.location);
           if (!each.optional)
             log_.add({reason::kCannotRewrite, Severity::error, Basis::documented,
-                      format("{} cannot be repaired for {}: {}", file.path,
+                      format("{} cannot be repaired for {}: {}", each.file->shown(),
                              judged.target.gpu.label(), obstacle)});
         }
       }
     }
-    for (const FileInventory& file : check.inventory->files) {
-      if (!result_.done() || exempt_.count(file.path) > 0) continue;
-      for (const CompileJob& job : compile_jobs(file, result_.targets)) {
+    for (const Part& part : program->parts) {
+      if (!result_.done() || exempt_.count(part.place.location) > 0) continue;
+      for (const CompileJob& job : compile_jobs(*part.facts, result_.targets)) {
         ++job_count_;
         if (finder_.find(*job.ptx, *job.target) == nullptr)
           log_.add(finder_.explain_lack(*job.ptx, *job.target));
@@ -100,8 +104,9 @@ class Repairer {
     }
   }
 
-  std::optional<std::string> repair_binary(const FileInventory& file, Bytes bytes) {
-    if (exempt_.count(file.path) > 0) return std::nullopt;
+  std::optional<std::string> repair_binary(const Location& location, const FileFacts& file,
+                                           Bytes bytes) {
+    if (exempt_.count(location) > 0) return std::nullopt;
     std::vector<CompileJob> jobs = compile_jobs(file, result_.targets);
     platform::parallel_for(jobs.size(), [&](size_t i) {
       CompileJob& job = jobs[i];
@@ -133,16 +138,16 @@ class Repairer {
                               [](const NewEntry& entry) { return !entry.bytes.empty(); }))
         changes[m] = std::move(entries[m]);
     }
-    if (changes.empty()) return confirm(file), std::nullopt;
-    RewrittenBinary made = rewrite_binary(file, bytes, changes);
-    judge::gather_evidence(made.inventory, Bytes(made.bytes), result_.targets, false);
-    confirm(made.inventory);
+    if (changes.empty()) return confirm(location, file), std::nullopt;
+    RewrittenBinary made = rewrite_binary(location, file, bytes, changes);
+
+    confirm(location, made.facts);
     log_.add(file, made);
     return std::move(made.bytes);
   }
 
   // Only code that the host finds by itself may be left to the JIT.
-  void confirm(const FileInventory& file) {
+  void confirm(const Location& location, const FileFacts& file) {
     for (const Target& target : result_.targets) {
       const judge::ModulesOutcome outcome = judge::judge_modules(file, target, false);
       if (outcome.deciding.empty() || outcome.verdict == Verdict::native ||
@@ -155,7 +160,7 @@ class Repairer {
       }
       log_.add({reason::kLeftAlone, Severity::warning, Basis::inferred,
                 format("{} still needs the JIT: host code finds its PTX by its own offsets",
-                       file.path)});
+                       location.str())});
     }
   }
 
@@ -163,7 +168,7 @@ class Repairer {
   const RepairOptions& options_;
   RewriteLog log_;
   PtxasFinder finder_;
-  std::set<std::string> exempt_;  // files that the package does not need
+  std::set<Location> exempt_;  // files that the package does not need
   size_t job_count_ = 0;
   std::atomic<size_t> jobs_done_{0};
 };

@@ -50,7 +50,7 @@ bool same_content(Bytes old_file, const fatbin::Image& old_image, Bytes new_file
 }
 
 // A section that grew has moved behind the others, so modules are paired section by section.
-std::vector<size_t> by_section(const FileInventory& file) {
+std::vector<size_t> by_section(const FileFacts& file) {
   std::vector<size_t> order(file.modules.size());
   for (size_t i = 0; i < order.size(); ++i) order[i] = i;
   std::ranges::stable_sort(order, {},
@@ -58,9 +58,9 @@ std::vector<size_t> by_section(const FileInventory& file) {
   return order;
 }
 
-void verify(const FileInventory& file, Bytes bytes, const ModuleChanges& changes,
+void verify(const FileFacts& file, Bytes bytes, const ModuleChanges& changes,
             const RewrittenBinary& result) {
-  const FileInventory& made = result.inventory;
+  const FileFacts& made = result.facts;
   const auto require = [&](bool holds, std::string_view what) {
     if (!holds)
       throw CannotRewrite(
@@ -100,24 +100,24 @@ NewEntry kept_entry(Bytes file, const fatbin::Module& module, size_t index,
                               fatbin::Payload(file, image).bytes().text(), compression.value())};
 }
 
-bool is_movable(const FileInventory& file, size_t module) {
+bool is_movable(const FileFacts& file, size_t module) {
   const fatbin::Module& own = file.modules[module];
-  if (file.format == "fatbin") return true;
+  if (file.format == FileFormat::fatbin) return true;
   for (size_t i = module; i < file.modules.size() && file.modules[i].section == own.section; ++i) {
     if (is_pinned(file.modules[i])) return false;
   }
   return in_nvcc_section(own);
 }
 
-RewrittenBinary rewrite_binary(const FileInventory& file, Bytes bytes,
+RewrittenBinary rewrite_binary(const Location& location, const FileFacts& file, Bytes bytes,
                                const ModuleChanges& changes) {
-  RewrittenBinary result{.summary = {file.path, bytes.size()}};
+  RewrittenBinary result{.summary = {location.str(), bytes.size()}};
   std::deque<std::string> made;
   std::vector<PlacedContainer> containers;
   for (size_t i = 0; i < file.modules.size(); ++i) {
     const fatbin::Module& module = file.modules[i];
     const auto change = changes.find(i);
-    if (file.format != "fatbin" && !in_nvcc_section(module)) continue;
+    if (file.format != FileFormat::fatbin && !in_nvcc_section(module)) continue;
     containers.push_back({module.offset, module.size,
                           bytes.slice(module.offset, module.size, "a module").text(),
                           is_pinned(module)});
@@ -129,13 +129,13 @@ RewrittenBinary rewrite_binary(const FileInventory& file, Bytes bytes,
       if (entry.kept && !entry.bytes.empty()) ++result.summary.images_recompressed;
     }
   }
-  if (file.format == "fatbin") {
+  if (file.format == FileFormat::fatbin) {
     for (const PlacedContainer& container : containers) result.bytes += container.bytes;
   } else {
     result.bytes = rewrite_elf(bytes, containers);
   }
   result.summary.new_size = result.bytes.size();
-  result.inventory = extract::read_binary(file.path, Bytes(result.bytes));
+  result.facts = extract::read_binary(file.name, Bytes(result.bytes));
   verify(file, bytes, changes, result);
   return result;
 }
@@ -150,20 +150,20 @@ void RewriteLog::add(Finding finding) {
     result_.findings.push_back(std::move(finding));
 }
 
-void RewriteLog::add(const FileInventory& before, const RewrittenBinary& after) {
+void RewriteLog::add(const FileFacts& before, const RewrittenBinary& after) {
   const std::lock_guard lock(mutex_);
   result_.files.push_back(after.summary);
   for (const Target& target : result_.targets) {
     result_.min_driver =
-        std::max(result_.min_driver, judge::judge_file(after.inventory, target, {}).min_driver);
+        std::max(result_.min_driver, judge::judge_file(after.facts, target, {}).min_driver);
   }
   for (const Target& target : rules::every_architecture(std::nullopt)) {
-    const auto works = [&](const FileInventory& file) {
+    const auto works = [&](const FileFacts& file) {
       const Verdict verdict = judge::judge_modules(file, target, false).verdict;
       return verdict == Verdict::native || verdict == Verdict::jit;
     };
     if (std::ranges::count(result_.lost, target.gpu.cc) == 0 && works(before) &&
-        !works(after.inventory) &&
+        !works(after.facts) &&
         std::ranges::count(result_.targets, target.gpu.cc, &Target::cc) == 0) {
       result_.lost.push_back(target.gpu.cc);
     }

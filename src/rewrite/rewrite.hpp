@@ -29,7 +29,7 @@ NewEntry kept_entry(Bytes file, const fatbin::Module& module, size_t index,
 
 // Whether a module's images can be changed: it is in nvcc's sections, and only wrappers point to
 // it.
-bool is_movable(const FileInventory& file, size_t module);
+bool is_movable(const FileFacts& file, size_t module);
 
 struct RewrittenFile {
   std::string path;
@@ -42,13 +42,13 @@ struct RewrittenFile {
 
 struct RewrittenBinary {
   std::string bytes;
-  FileInventory inventory;  // as read back from `bytes`
+  FileFacts facts;  // as read back from `bytes`
   RewrittenFile summary;
 };
 
 // Applies the changes, reads the result back, and checks that it holds just the promised images,
 // each kept one identical to the byte once decompressed.
-RewrittenBinary rewrite_binary(const FileInventory& file, Bytes bytes,
+RewrittenBinary rewrite_binary(const Location& location, const FileFacts& file, Bytes bytes,
                                const ModuleChanges& changes);
 
 struct RewriteResult {
@@ -72,7 +72,7 @@ class RewriteLog {
   explicit RewriteLog(RewriteResult& result) : result_(result) {}
 
   void add(Finding finding);
-  void add(const FileInventory& before, const RewrittenBinary& after);
+  void add(const FileFacts& before, const RewrittenBinary& after);
   // Puts everything in an order that does not depend on timing.
   void finish();
 

@@ -16,7 +16,7 @@ namespace {
 
 using Kept = std::set<size_t>;
 
-Kept images_to_keep(const FileInventory& file, const fatbin::Module& module,
+Kept images_to_keep(const FileFacts& file, const fatbin::Module& module,
                     const std::vector<Target>& targets, bool keep_ptx) {
   Kept kept;
   for (const Target& target : targets) {
@@ -58,20 +58,21 @@ class Slimmer {
 
   RewriteLog& log() { return log_; }
 
-  std::optional<std::string> slim_binary(FileInventory& file, Bytes bytes) {
-    if (options_.on_progress) options_.on_progress(file.path);
-    judge::gather_evidence(file, bytes, targets_, false);
-    report_limits(file);
+  std::optional<std::string> slim_binary(const Location& location, const FileFacts& file,
+                                         Bytes bytes) {
+    if (options_.on_progress) options_.on_progress(file.name);
+
+    report_limits(location.str(), file);
     // Cutting may take away the signs that a file picks its modules by architecture. If so, one
     // module of each kind is left whole.
     for (const bool keep_witnesses : {false, true}) {
       const ModuleChanges changes = plan(file, bytes, keep_witnesses);
       if (changes.empty()) return std::nullopt;
-      RewrittenBinary made = rewrite_binary(file, bytes, changes);
-      judge::gather_evidence(made.inventory, Bytes(made.bytes), targets_, false);
+      RewrittenBinary made = rewrite_binary(location, file, bytes, changes);
+
       if (std::ranges::any_of(targets_, [&](const Target& target) {
             const Verdict before = judge::judge_modules(file, target, false).verdict;
-            const Verdict after = judge::judge_modules(made.inventory, target, false).verdict;
+            const Verdict after = judge::judge_modules(made.facts, target, false).verdict;
             return after > before || runs(after) != runs(before);
           })) {
         continue;
@@ -83,7 +84,7 @@ class Slimmer {
   }
 
  private:
-  void report_limits(const FileInventory& file) {
+  void report_limits(const std::string& path, const FileFacts& file) {
     size_t count = 0;
     uint64_t size = 0;
     for (size_t i = 0; i < file.modules.size(); ++i) {
@@ -94,18 +95,18 @@ class Slimmer {
     if (count > 0 && file.kind != object::HostKind::none) {
       log_.add({reason::kLeftAlone, Severity::note, Basis::inferred,
                 format("{}: {} ({}) left alone, since host code finds them by its own offsets",
-                       file.path, counted(count, "module"), human_bytes(size))});
+                       path, counted(count, "module"), human_bytes(size))});
     }
     for (const Target& target : targets_) {
       const Verdict verdict = judge::judge_modules(file, target, false).verdict;
       if (runs(verdict) || file.kind == object::HostKind::object) continue;
       log_.add({reason::kNoImage, Severity::warning, Basis::documented,
-                format("{}: its verdict on {} is {}, before and after", file.path,
-                       target.gpu.label(), name_of(verdict))});
+                format("{}: its verdict on {} is {}, before and after", path, target.gpu.label(),
+                       name_of(verdict))});
     }
   }
 
-  ModuleChanges plan(const FileInventory& file, Bytes bytes, bool keep_witnesses) const {
+  ModuleChanges plan(const FileFacts& file, Bytes bytes, bool keep_witnesses) const {
     std::set<size_t> blamed;
     for (const Target& target : targets_) {
       for (const judge::DecidingSet& set : judge::judge_modules(file, target, false).deciding) {
@@ -157,8 +158,8 @@ RewriteResult slim(const std::string& input, const std::optional<std::string>& o
         !std::ranges::all_of(targets, rules::reads_zstd, &Target::driver)) {
       throw CannotRewrite("zstd needs driver 550 or later");
     }
-    rewrite_path(result, output, [&](FileInventory& file, Bytes bytes) {
-      return slimmer.slim_binary(file, bytes);
+    rewrite_path(result, output, [&](const Location& location, const FileFacts& file, Bytes bytes) {
+      return slimmer.slim_binary(location, file, bytes);
     });
   } catch (const CannotRewrite& refusal) {
     slimmer.log().add({reason::kCannotRewrite, Severity::error, Basis::measured, refusal.what()});

@@ -186,4 +186,27 @@ std::string_view summary_of(Reason reason) {
   return found->summary;
 }
 
+bool picks_by_architecture(std::string_view file_name) {
+  const CudaLibrary* library = find_cuda_library(file_name);
+  return library != nullptr && library->picks_by_architecture;
+}
+
+Reason reason_named(std::string_view code) {
+  const ReasonText* known = find_row(reason_texts(), code, &ReasonText::code);
+  if (known == nullptr)
+    throw MalformedInput(format("'{}' is not a reason code", shortened(code, 60)));
+  return {known->code};
+}
+
+std::vector<int> cuda_majors_of(std::string_view file_name) {
+  const CudaLibrary* library = find_cuda_library(file_name);
+  const auto number = Version::parse(split_library_name(file_name).number);
+  std::vector<int> majors;
+  if (library == nullptr || !number) return majors;
+  for (const auto& [major, text] : library->soname_numbers) {
+    if (Version::parse(text).value_or(Version()).major == number->major) majors.push_back(major);
+  }
+  return majors;
+}
+
 }  // namespace cuvet::rules

@@ -95,6 +95,8 @@ const CudaError* find_cuda_error(int code);
 std::optional<Version> first_driver_with(std::string_view symbol);
 
 const CudaLibrary* find_cuda_library(std::string_view file_name);
+// Whether it is one of NVIDIA's libraries that launch only the modules that suit the GPU.
+bool picks_by_architecture(std::string_view file_name);
 
 struct ReasonText {
   std::string_view code;
@@ -104,5 +106,11 @@ struct ReasonText {
 const std::vector<ReasonText>& reason_texts();
 
 std::string_view summary_of(Reason reason);
+
+// Throws MalformedInput for a code that the table lacks.
+Reason reason_named(std::string_view code);
+
+// The CUDA majors whose release of this library has the number in `file_name`.
+std::vector<int> cuda_majors_of(std::string_view file_name);
 
 }  // namespace cuvet::rules

@@ -58,7 +58,7 @@ class ImageAssembler {
     const auto shallow = [](int depth, auto /*event*/, const auto& /*value*/) {
       return depth < 16;
     };
-    return nlohmann::json::parse(contents->text, shallow, false);
+    return nlohmann::json::parse(contents->manifest, shallow, false);
   }
 
   void add_image(std::string name, const std::string& config,
@@ -79,7 +79,7 @@ class ImageAssembler {
       if (!has(layer)) throw MalformedInput(format("the image's layer {} is missing", layer));
       const Contents* contents = find(layer);
       if (contents != nullptr && contents->is_blank) continue;
-      if (contents == nullptr || (!contents->is_archive && !contents->file)) {
+      if (contents == nullptr || (!contents->archive && !contents->file)) {
         throw MalformedInput(format("the image's layer {} is not a tar", layer));
       }
       if (contents->file && contents->file->problem) {

@@ -1,17 +1,15 @@
 #include "source/contents.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
-#include <numeric>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "extract/binary.hpp"
 #include "formats/archive/ar.hpp"
 #include "formats/archive/stream.hpp"
 #include "formats/archive/zip.hpp"
-#include "formats/fatbin/ptx_lexer.hpp"
 #include "platform/parallel.hpp"
 #include "source/container_image.hpp"
 
@@ -20,18 +18,9 @@ namespace {
 
 constexpr uint64_t kMaxTextBytes = 16 * kMiB;
 
-bool is_archive(Bytes start) {
-  return archive::is_zip(start) || archive::is_ar(start) || archive::is_tar(start) ||
-         archive::is_compressed(start);
-}
-
-// Small texts that say how an image is put together, where libraries are, and who owns them.
-bool is_wanted_text(std::string_view name, Bytes start) {
-  const bool manifest =
-      name.starts_with("blobs/") || (!contains(name, "/") && name.ends_with(".json"));
-  return (manifest && (start.starts_with("{") || start.starts_with("["))) ||
-         name.starts_with("etc/ld.so.conf") || name.ends_with(".dist-info/RECORD") ||
-         name.ends_with(".dist-info/METADATA");
+bool may_be_manifest(std::string_view name, Bytes start) {
+  return (name.starts_with("blobs/") || (!contains(name, "/") && name.ends_with(".json"))) &&
+         (start.starts_with("{") || start.starts_with("["));
 }
 
 // A member that is known by name and size, and whose bytes can be had on any thread.
@@ -51,33 +40,27 @@ struct Pending {
 
 class Unpacker {
  public:
-  Unpacker(const ScanOptions& options, uint64_t file_bytes)
-      : options_(options),
+  Unpacker(const Reader& reader, uint64_t file_bytes)
+      : reader_(reader),
         most_bytes_(std::min(kMaxExpandedBytes, kExpandedAllowance + kExpandedRatio * file_bytes)) {
   }
 
   // A limit on unpacking is thrown, and stops the whole file. Damage stops only what it is in.
-  void read(const std::string& path, Bytes bytes, int depth, Contents& out) {
-    if (options_.on_progress) options_.on_progress(path);
-    if (!extract::is_binary(bytes) && is_archive(bytes)) {
+  void read(const Location& path, Bytes bytes, int depth, Contents& out, bool named = false) {
+    reader_.begin(path);
+    if (!reader_.is_code(bytes) && is_archive(bytes)) {
       if (depth >= kMaxNesting)
         throw LimitReached(format("its archives nest deeper than the limit of {}", kMaxNesting));
-      out.is_archive = true;
-      out.is_zip = archive::is_zip(bytes);
+      out.archive = archive::is_zip(bytes) ? Tree::Kind::zip : Tree::Kind::archive;
       keep_damage(path, out, [&] { unpack(path, bytes, depth, out); });
-    } else if (extract::is_binary(bytes)) {
-      FileInventory& file = out.file.emplace(extract::read_binary(path, bytes));
-      if (options_.on_binary && !file.problem)
-        file.guarded([&] { options_.on_binary(file, bytes); });
-    } else if (extract::is_damaged_binary(path, bytes)) {
-      out.file = extract::describe_other_file(path, bytes);
+    } else {
+      out.file = reader_.read_file(path, bytes, named);
     }
     bytes.drop_pages();
   }
 
  private:
-  static void keep_damage(const std::string& path, Contents& out,
-                          const std::function<void()>& work) {
+  static void keep_damage(const Location& path, Contents& out, const std::function<void()>& work) {
     try {
       work();
     } catch (const MalformedInput& damage) {
@@ -95,7 +78,7 @@ class Unpacker {
     }
   }
 
-  void unpack(const std::string& path, Bytes bytes, int depth, Contents& out) {
+  void unpack(const Location& path, Bytes bytes, int depth, Contents& out) {
     std::vector<Pending> pending;
     keep_damage(path, out, [&] {
       if (archive::is_zip(bytes)) return list_zip(path, bytes, out, pending);
@@ -108,13 +91,16 @@ class Unpacker {
     if (!out.file) assemble_images(out);
   }
 
-  void read_member(const std::string& archive, const Pending& member, int depth) {
-    const std::string path = archive + "!" + member.name;
+  void read_member(const Location& archive, const Pending& member, int depth) {
+    const Location path = archive.inside(member.name);
     keep_damage(path, *member.contents, [&] {
       const std::string start = member.start();
       member.contents->is_blank = start.find_first_not_of('\0') == std::string::npos;
-      const bool text = is_wanted_text(member.name, Bytes(start)) && member.size <= kMaxTextBytes;
-      if (!text && !is_worth_reading(member.name, Bytes(start))) return;
+      const bool manifest = may_be_manifest(member.name, Bytes(start));
+      const bool text =
+          (manifest || reader_.wants_text(member.name)) && member.size <= kMaxTextBytes;
+      if (!text && !is_archive(Bytes(start)) && !reader_.wants_file(member.name, Bytes(start)))
+        return;
       if (member.size > kMaxMemberBytes) {
         throw LimitReached(format("{} expands past the limit of {} for one member", member.name,
                                   human_bytes(kMaxMemberBytes)));
@@ -124,22 +110,25 @@ class Unpacker {
       if (!text) return read(path, bytes, depth + 1, *member.contents);
       if ((text_bytes_ += bytes.size()) > 16 * kMaxTextBytes)
         throw LimitReached("its manifests are over the limit of 256 MiB");
-      member.contents->text = bytes.text().substr(0, kMaxTextBytes);
+      const std::string_view content = bytes.text().substr(0, kMaxTextBytes);
+      if (manifest) {
+        member.contents->manifest = content;
+      } else {
+        member.contents->text = reader_.read_text(member.name, content);
+      }
     });
   }
 
-  void list_zip(const std::string& path, Bytes bytes, Contents& out,
-                std::vector<Pending>& pending) {
+  void list_zip(const Location& path, Bytes bytes, Contents& out, std::vector<Pending>& pending) {
     for (archive::ZipEntry& entry : archive::read_zip(bytes)) {
       spend(1, entry.size);
       const std::string name = normal_path(entry.name);
       if (entry.name.ends_with('/')) continue;
       Member& member = out.members[name] = {};
       if (!entry.is_readable()) {
-        member.contents =
-            problem_contents(format("{}!{}", path, name),
-                             {reason::kUnsupportedFormat,
-                              "it is encrypted, or packed by a method other than deflate"});
+        member.contents = problem_contents(
+            path.inside(name), {reason::kUnsupportedFormat,
+                                "it is encrypted, or packed by a method other than deflate"});
       } else if (entry.is_link()) {
         member.link = entry.start(kStartBytes);
       } else {
@@ -150,7 +139,7 @@ class Unpacker {
     }
   }
 
-  void list_ar(const std::string& path, Bytes bytes, int depth, Contents& out,
+  void list_ar(const Location& path, Bytes bytes, int depth, Contents& out,
                std::vector<Pending>& pending) {
     std::map<std::string, int> copies;  // a static library may hold several members of one name
     for (const archive::ArMember& entry : archive::read_ar(bytes)) {
@@ -167,16 +156,17 @@ class Unpacker {
         contents = read_thin_member(path, entry.name, depth);
       }
     }
-    out.is_static_library = copies.count("debian-binary") == 0;
+    if (copies.count("debian-binary") == 0) out.archive = Tree::Kind::static_library;
   }
 
   // A thin archive names files beside it. One that came out of another archive may not reach ours.
-  std::shared_ptr<Contents> read_thin_member(const std::string& archive, const std::string& name,
+  std::shared_ptr<Contents> read_thin_member(const Location& archive, const std::string& name,
                                              int depth) {
-    const std::string path = archive + "!" + name;
+    const Location path = archive.inside(name);
     try {
       if (depth > 0) throw IoError("it is a member of a thin archive, and lies outside it");
-      const platform::MappedFile mapped(std::filesystem::path(archive).parent_path() / name);
+      const platform::MappedFile mapped(std::filesystem::path(archive.on_disk()).parent_path() /
+                                        name);
       auto contents = std::make_shared<Contents>();
       read(path, mapped.bytes(), depth + 1, *contents);
       return contents;
@@ -185,14 +175,14 @@ class Unpacker {
     }
   }
 
-  void read_stream(const std::string& path, Bytes bytes, int depth, Contents& out,
+  void read_stream(const Location& path, Bytes bytes, int depth, Contents& out,
                    std::vector<Pending>& pending) {
     using Kind = archive::StreamEntry::Kind;
-    archive::StreamReader reader(bytes);
-    while (const auto entry = reader.next()) {
+    archive::StreamReader stream(bytes);
+    while (const auto entry = stream.next()) {
       spend(1, entry->in_place ? 0 : entry->size.value_or(0));
       const std::string name = normal_path(
-          entry->size ? entry->name : std::filesystem::path(base_name(path)).stem().string());
+          entry->size ? entry->name : std::filesystem::path(path.leaf()).stem().string());
       Member member{.is_folder = entry->kind == Kind::folder};
       if (entry->kind == Kind::symlink) member.link = entry->link.substr(0, kStartBytes);
       if (const auto same = out.members.find(normal_path(entry->link));
@@ -204,21 +194,21 @@ class Unpacker {
       if (entry->in_place) {
         member.contents = pending.emplace_back(Pending::in_place(name, *entry->in_place)).contents;
       } else if (entry->kind == Kind::file) {
-        member.contents = read_streamed_member(path, name, reader, entry->size, depth);
+        member.contents = read_streamed_member(path, name, stream, entry->size, depth);
       }
       out.members[name] = std::move(member);
       if (!entry->size) break;  // a lone compressed file, which may have been left unread
     }
   }
 
-  std::shared_ptr<Contents> read_streamed_member(const std::string& path, const std::string& name,
-                                                 archive::StreamReader& reader,
+  std::shared_ptr<Contents> read_streamed_member(const Location& path, const std::string& name,
+                                                 archive::StreamReader& stream,
                                                  std::optional<uint64_t> size, int depth) {
     std::string start;
-    reader.read(kStartBytes, [&](std::string_view piece) { start += piece; });
+    stream.read(kStartBytes, [&](std::string_view piece) { start += piece; });
     const auto whole = [&](std::optional<archive::Spool>& spool) {
       spool.emplace(size).append(start);
-      reader.read(UINT64_MAX, [&](std::string_view piece) {
+      stream.read(UINT64_MAX, [&](std::string_view piece) {
         if (!size) spend(0, piece.size());
         spool->append(piece);
       });
@@ -227,11 +217,13 @@ class Unpacker {
     const Pending member{name, size.value_or(0), [&] { return start; }, whole};
     read_member(path, member, depth);
     const Contents& found = *member.contents;
-    return found.file || found.is_archive || found.is_blank || !found.text.empty() ? member.contents
-                                                                                   : nullptr;
+    return found.file || found.archive || found.is_blank || found.has_text() ||
+                   !found.manifest.empty()
+               ? member.contents
+               : nullptr;
   }
 
-  const ScanOptions& options_;
+  const Reader& reader_;
   uint64_t most_bytes_;
   std::atomic<uint64_t> entries_{0};
   std::atomic<uint64_t> bytes_{0};
@@ -240,26 +232,21 @@ class Unpacker {
 
 }  // namespace
 
-bool is_worth_reading(std::string_view name, Bytes start) {
-  // PTX may open with more comments than fit in the start.
-  const bool only_comments = start.size() == kStartBytes && start.starts_with("/") &&
-                             fatbin::PtxLexer(start.text()).next().empty();
-  return extract::is_binary(start) || is_archive(start) || only_comments ||
-         extract::is_damaged_binary(name, start);
+bool is_archive(Bytes start) {
+  return archive::is_zip(start) || archive::is_ar(start) || archive::is_tar(start) ||
+         archive::is_compressed(start);
 }
 
-std::shared_ptr<Contents> problem_contents(std::string path, Problem problem) {
-  auto contents = std::make_shared<Contents>();
-  contents->file =
-      FileInventory{.path = std::move(path), .format = "other", .problem = std::move(problem)};
-  return contents;
+std::shared_ptr<Contents> problem_contents(const Location& location, Problem problem) {
+  return std::make_shared<Contents>(Contents{
+      .file = freeze({.name = std::string(location.leaf()), .problem = std::move(problem)})});
 }
 
-std::shared_ptr<Contents> read_contents(const std::string& path, Bytes bytes,
-                                        const ScanOptions& options) {
+std::shared_ptr<Contents> read_contents(const Location& path, Bytes bytes, const Reader& reader,
+                                        bool named) {
   auto contents = std::make_shared<Contents>();
   try {
-    Unpacker(options, bytes.size()).read(path, bytes, 0, *contents);
+    Unpacker(reader, bytes.size()).read(path, bytes, 0, *contents, named);
   } catch (const LimitReached& limit) {
     return problem_contents(path, {reason::kLimitReached, limit.what()});
   } catch (const std::bad_alloc&) {

@@ -1,11 +1,11 @@
 // What was found in one file, in the shape that its archives have. scan.cpp flattens it.
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <memory>
 
-#include "source/scan.hpp"
+#include "model/tree.hpp"
+#include "source/reader.hpp"
 
 namespace cuvet::source {
 
@@ -26,26 +26,23 @@ struct ContainerImage {
 };
 
 struct Contents {
-  std::optional<FileInventory> file;  // a binary, or the problem that stopped an archive
-  std::string text;                   // of a manifest or the like
-  bool is_archive = false;
-  bool is_static_library = false;
-  bool is_zip = false;
+  SharedFacts file;  // a binary, or the problem that stopped an archive
+  TextFacts text;
+  std::string manifest;  // JSON that may say how an image is put together
+  std::optional<Tree::Kind> archive;
   bool is_blank = false;  // it starts with zeros, as the tar of an empty layer does
   Members members;
   std::vector<ContainerImage> images;
+
+  bool has_text() const { return !std::holds_alternative<std::monostate>(text); }
 };
 
-// Enough of a file's start to tell what it is.
-constexpr uint64_t kStartBytes = 4096;
-
-// Whether a file that starts so is a binary or an archive, or is named as one and damaged.
-bool is_worth_reading(std::string_view name, Bytes start);
+bool is_archive(Bytes start);
 
 // Reads one file on disk and everything nested in it, within that file's limits.
-std::shared_ptr<Contents> read_contents(const std::string& path, Bytes bytes,
-                                        const ScanOptions& options);
+std::shared_ptr<Contents> read_contents(const Location& location, Bytes bytes, const Reader& reader,
+                                        bool named = false);
 
-std::shared_ptr<Contents> problem_contents(std::string path, Problem problem);
+std::shared_ptr<Contents> problem_contents(const Location& location, Problem problem);
 
 }  // namespace cuvet::source

@@ -7,10 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "extract/binary.hpp"
 #include "platform/file.hpp"
 #include "platform/parallel.hpp"
-#include "resolve/packages.hpp"
 #include "source/container_image.hpp"
 #include "source/contents.hpp"
 #include "source/walk.hpp"
@@ -18,22 +16,20 @@
 namespace cuvet::source {
 namespace {
 
-std::shared_ptr<Contents> read_disk_file(const DiskFile& file, const ScanOptions& options) {
-  if (file.problem) return problem_contents(file.path, *file.problem);
+std::shared_ptr<Contents> read_disk_file(const DiskFile& file, const Reader& reader) {
+  const Location location = Location::of(file.path);
+  if (file.problem) return problem_contents(location, *file.problem);
   platform::MappedFile mapped;
   try {
     mapped = platform::MappedFile(file.path);
   } catch (const IoError& error) {
-    return problem_contents(file.path, {reason::kUnreadable, error.what()});
+    return problem_contents(location, {reason::kUnreadable, error.what()});
   }
-  auto contents = read_contents(file.path, mapped.bytes(), options);
-  if (file.named && !contents->file && !contents->is_archive)
-    contents->file = extract::describe_other_file(file.path, mapped.bytes());
-  return contents;
+  return read_contents(location, mapped.bytes(), reader, file.named);
 }
 
 // An OCI layout on disk is read as the archive that it would be.
-std::shared_ptr<Contents> read_image_folder(const std::string& folder, const ScanOptions& options) {
+std::shared_ptr<Contents> read_image_folder(const std::string& folder, const Reader& reader) {
   namespace fs = std::filesystem;
   std::vector<std::string> names{"index.json"};
   std::error_code error;
@@ -44,17 +40,21 @@ std::shared_ptr<Contents> read_image_folder(const std::string& folder, const Sca
   std::vector<std::shared_ptr<Contents>> parts(names.size());
   platform::parallel_for(names.size(), [&](size_t i) {
     const std::string path = fs::path(folder) / names[i];
-    parts[i] = read_disk_file({path}, options);
-    const auto text = parts[i]->is_archive ? std::nullopt : platform::read_small_file(path);
+    parts[i] = read_disk_file({path}, reader);
+    const auto text = parts[i]->archive ? std::nullopt : platform::read_small_file(path);
     parts[i]->is_blank = text && text->find_first_not_of('\0') == std::string::npos;
-    parts[i]->text = text.value_or("");
+    parts[i]->manifest = text.value_or("");
   });
-  auto contents =
-      std::make_shared<Contents>(Contents{.is_archive = true, .members = {{"oci-layout", {}}}});
+  auto contents = std::make_shared<Contents>(
+      Contents{.archive = Tree::Kind::archive, .members = {{"oci-layout", {}}}});
   for (size_t i = 0; i < names.size(); ++i) contents->members[names[i]].contents = parts[i];
-  FileInventory& whole = contents->file.emplace(FileInventory{.path = folder, .format = "other"});
-  whole.guarded([&] { assemble_images(*contents); });
-  if (!whole.problem) contents->file.reset();
+  try {
+    assemble_images(*contents);
+  } catch (const MalformedInput& damage) {
+    return problem_contents(Location::of(folder), {reason::kDamaged, damage.what()});
+  } catch (const LimitReached& limit) {
+    return problem_contents(Location::of(folder), {reason::kLimitReached, limit.what()});
+  }
   return contents;
 }
 
@@ -63,45 +63,49 @@ class Flattener {
   explicit Flattener(Inventory& inventory) : inventory_(inventory) {}
 
   // Returns the index of the file that `contents` is, if it is one.
-  std::optional<size_t> add(Contents& contents, const std::string& path, const Place& place,
-                            bool shared) {
+  std::optional<size_t> add(const Contents& contents, const Place& place) {
     std::optional<size_t> index;
     if (contents.file) {
       index = inventory_.files.size();
-      FileInventory& file =
-          inventory_.files.emplace_back(shared ? *contents.file : std::move(*contents.file));
-      file.path = path;
-      file.place = place;
+      inventory_.files.push_back({contents.file, place});
     }
     for (const ContainerImage& image : contents.images) {
-      const bool many = contents.images.size() > 1;
-      add_tree({many ? path + "!" + image.name : path, true, image.environment}, image.root, false,
-               shared || many);
+      add_tree({.kind = Tree::Kind::image,
+                .location =
+                    contents.images.size() > 1 ? place.location.inside(image.name) : place.location,
+                .environment = image.environment},
+               image.root, place);
     }
-    if (!contents.members.empty())
-      add_tree({path}, contents.members, contents.is_static_library, shared);
+    if (contents.archive && !contents.members.empty())
+      add_tree({.kind = *contents.archive, .location = place.location}, contents.members, place);
     return index;
   }
 
  private:
-  void add_tree(Tree tree, const Members& members, bool static_library, bool shared) {
+  void add_tree(Tree tree, const Members& members, const Place& holder) {
     const size_t id = inventory_.trees.size();
     inventory_.trees.emplace_back();
+    const bool static_library = tree.kind == Tree::Kind::static_library;
+    const bool rewritable =
+        holder.rewritable &&
+        (static_library || (tree.kind == Tree::Kind::zip && holder.tree == kDisk));
     std::unordered_map<const Contents*, std::optional<size_t>> added;  // hard links count once
     for (const auto& [name, member] : members) {
       if (!member.link.empty()) tree.nodes[name].link = member.link;
-      Contents* contents = member.contents.get();
+      const Contents* contents = member.contents.get();
       if (contents == nullptr) continue;
-      if (!contents->text.empty()) tree.nodes[name].text = contents->text;
+      if (contents->has_text()) tree.nodes[name].text = contents->text;
       if (static_library && contents->file && !contents->file->problem &&
           !uses_cuda(*contents->file))
         continue;
       auto known = added.find(contents);
       if (known == added.end()) {
-        known = added
-                    .emplace(contents, add(*contents, tree.path + "!" + name,
-                                           {id, name, static_library}, shared))
-                    .first;
+        const Place place{.location = tree.location.inside(name),
+                          .tree = id,
+                          .path = name,
+                          .argument = holder.argument,
+                          .rewritable = rewritable};
+        known = added.emplace(contents, add(*contents, place)).first;
       }
       if (known->second) tree.nodes[name].file = known->second;
     }
@@ -111,10 +115,20 @@ class Flattener {
   Inventory& inventory_;
 };
 
+Place place_on_disk(const std::string& path, const std::string& argument) {
+  return {.location = Location::of(path), .path = absolute_path(path), .argument = argument};
+}
+
+// An archive or folder with nothing of interest in it still gets an answer.
+PlacedFile empty_holder(const std::string& path, FileFormat file_format) {
+  return {freeze({.name = std::string(base_name(path)), .format = file_format}),
+          place_on_disk(path, path)};
+}
+
 }  // namespace
 
-Inventory scan(const std::vector<std::string>& paths, const ScanOptions& options) {
-  const DiskFiles disk = find_files(paths);
+Inventory scan(const std::vector<std::string>& paths, const Reader& reader) {
+  DiskFiles disk = find_files(paths, reader);
   std::vector<size_t> largest_first(disk.files.size());
   std::iota(largest_first.begin(), largest_first.end(), 0);
   std::ranges::stable_sort(largest_first, std::greater(),
@@ -122,8 +136,8 @@ Inventory scan(const std::vector<std::string>& paths, const ScanOptions& options
   std::vector<std::shared_ptr<Contents>> contents(disk.files.size());
   platform::parallel_for(contents.size(), [&](size_t i) {
     const DiskFile& file = disk.files[largest_first[i]];
-    contents[largest_first[i]] = file.is_image_folder ? read_image_folder(file.path, options)
-                                                      : read_disk_file(file, options);
+    contents[largest_first[i]] =
+        file.is_image_folder ? read_image_folder(file.path, reader) : read_disk_file(file, reader);
   });
 
   Inventory inventory;
@@ -131,36 +145,18 @@ Inventory scan(const std::vector<std::string>& paths, const ScanOptions& options
   for (size_t i = 0; i < contents.size(); ++i) {
     const DiskFile& file = disk.files[i];
     const size_t before = inventory.files.size();
-    flattener.add(*contents[i], file.path, {std::nullopt, file.path}, false);
-    if (file.named && inventory.files.size() == before)
-      inventory.files.push_back({.path = file.path, .format = "archive"});
-    for (size_t j = before; j < inventory.files.size(); ++j) {
-      Place& place = inventory.files[j].place;
-      const auto depth = std::ranges::count(inventory.files[j].path.substr(file.path.size()), '!');
-      place.on_disk = file.path;
-      place.rewritable = !place.tree || contents[i]->is_static_library ||
-                         (contents[i]->is_zip && depth == (place.in_static_library ? 2 : 1));
-      inventory.files[j].package =
-          resolve::default_package(inventory, inventory.files[j], paths[file.argument]);
+    if (const auto index =
+            flattener.add(*contents[i], place_on_disk(file.path, paths[file.argument]))) {
+      for (const std::string& real : file.real_paths) disk.tree.nodes[real].file = index;
     }
+    if (file.named && inventory.files.size() == before)
+      inventory.files.push_back(empty_holder(file.path, FileFormat::archive));
     contents[i].reset();
   }
   if (inventory.files.empty() && !paths.empty())
-    inventory.files.push_back({.path = paths[0], .format = "folder"});
-  resolve::assign_python_packages(inventory, disk.records);
+    inventory.files.push_back(empty_holder(paths[0], FileFormat::folder));
+  inventory.trees[kDisk] = std::move(disk.tree);
   return inventory;
-}
-
-FileInventory scan_binary(const std::string& path, const ScanOptions& options) {
-  const platform::MappedFile mapped(path);
-  FileInventory file = extract::is_binary(mapped.bytes())
-                           ? *read_contents(path, mapped.bytes(), options)->file
-                           : extract::describe_other_file(path, mapped.bytes());
-  file.place.on_disk = file.place.location = path;
-  file.place.python_root = resolve::site_packages_of(path);
-  file.package =
-      file.place.python_root ? resolve::default_package({}, file, path) : folder_of(path);
-  return file;
 }
 
 }  // namespace cuvet::source

@@ -1,148 +1,186 @@
 #include "source/walk.hpp"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "platform/file.hpp"
 #include "platform/parallel.hpp"
+#include "platform/paths.hpp"
 #include "source/contents.hpp"
 
 namespace cuvet::source {
 namespace {
 
-using Identity = std::pair<dev_t, ino_t>;
-
 struct Candidate {
   DiskFile file;
+  std::string real_path;
   bool through_link = false;
   bool wanted = false;
-  Identity identity{};
+  platform::FileId identity{};
+  TextFacts text{};
 };
 
 class Walker {
  public:
+  explicit Walker(Tree& tree) : tree_(tree) {}
+
   std::vector<Candidate> candidates;
 
   void add_argument(const std::string& path, size_t argument) {
-    struct stat status {};
-    if (::stat(path.c_str(), &status) != 0) throw_io("open", path);
     argument_ = argument;
-    if (!S_ISDIR(status.st_mode)) {
+    const bool folder = platform::status_of(path).kind == platform::PathKind::folder;
+    std::string real = real_path(absolute_path(path));
+    if (!folder) {
       platform::open_regular(path);
-      candidates.push_back({{path, argument, true}});
+      candidates.push_back({{.path = path, .argument = argument, .named = true}, std::move(real)});
       return;
     }
-    if (::access(path.c_str(), R_OK | X_OK) != 0) throw_io("open", path);
     // Links are followed last, so that a file is shown under its own name where it has one here.
-    folders_.push_back(path);
+    folders_.push_back({path, std::move(real)});
     for (through_link_ = false; !folders_.empty(); through_link_ = true) {
-      while (!folders_.empty()) {
-        const std::string folder = std::move(folders_.back());
-        folders_.pop_back();
-        list(folder);
+      for (const Folder& root : folders_) {
+        if (!tree_.covers(root.real_path)) tree_.known_folders.push_back(root.real_path);
       }
-      std::ranges::sort(linked_folders_, std::greater());
+      while (!folders_.empty()) {
+        const Folder next = std::move(folders_.back());
+        folders_.pop_back();
+        list(next, next.path == path);
+      }
+      std::ranges::sort(linked_folders_, std::greater(), &Folder::path);
       folders_ = std::exchange(linked_folders_, {});
     }
   }
 
+  // Notes every link on the way, so that the tree can be searched without the disk.
+  std::string real_path(const std::string& path) {
+    const auto link_at = [&](const std::string& at) -> const std::string* {
+      auto target = platform::link_target("/" + at);
+      return target ? &(tree_.nodes[at].link = std::move(*target)) : nullptr;
+    };
+    return follow_links(path, link_at).value_or(normal_path(path));
+  }
+
  private:
-  void list(const std::string& folder) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(folder.c_str()), ::closedir);
-    struct stat status {};
-    if (!stream || ::fstat(dirfd(stream.get()), &status) != 0) {
-      candidates.push_back(
-          {{.path = folder,
-            .argument = argument_,
-            .problem = Problem{reason::kUnreadable, std::generic_category().message(errno)}}});
+  struct Folder {
+    std::string path;
+    std::string real_path;
+  };
+
+  void list(const Folder& folder, bool named) {
+    std::vector<platform::FolderEntry> entries;
+    try {
+      entries = platform::list_folder(folder.path);
+    } catch (const std::system_error& error) {
+      if (named) throw_io("open", folder.path, error.code().value());
+      candidates.push_back({{.path = folder.path,
+                             .argument = argument_,
+                             .problem = Problem{reason::kUnreadable, error.code().message()}},
+                            folder.real_path});
       return;
     }
-    if (!seen_.emplace(status.st_dev, status.st_ino).second) return;
-    std::vector<std::pair<std::string, unsigned char>> entries;
-    while (const dirent* entry = ::readdir(stream.get()))
-      entries.emplace_back(entry->d_name, entry->d_type);
-    if (std::ranges::any_of(entries,
-                            [](const auto& entry) { return entry.first == "oci-layout"; })) {
-      candidates.push_back({{.path = folder, .argument = argument_, .is_image_folder = true}});
+    if (!seen_.insert(platform::find_status(folder.path).value_or(platform::PathStatus()).id)
+             .second)
+      return;
+    if (std::ranges::count(entries, "oci-layout", &platform::FolderEntry::name) > 0) {
+      candidates.push_back({{.path = folder.path, .argument = argument_, .is_image_folder = true},
+                            folder.real_path});
       return;
     }
-    for (const auto& [name, type] : entries) {
-      if (name != "." && name != "..")
-        add_entry(folder.ends_with('/') ? folder + name : format("{}/{}", folder, name), type);
+    for (const platform::FolderEntry& entry : entries) {
+      add_entry(folder.path + (folder.path.ends_with('/') ? "" : "/") + entry.name,
+                folder.real_path + (folder.real_path.empty() ? "" : "/") + entry.name, entry.kind);
     }
   }
 
-  void add_entry(std::string path, unsigned char type) {
-    const bool link = type == DT_LNK;
-    if (link || type == DT_UNKNOWN) {
-      struct stat status {};
-      if (::stat(path.c_str(), &status) != 0) return;  // a dangling link, or a loop
-      type = static_cast<unsigned char>(IFTODT(status.st_mode));
+  void add_entry(std::string path, std::string real, platform::PathKind kind) {
+    const bool link = kind == platform::PathKind::link;
+    if (link) {
+      const auto status = platform::find_status(path);
+      if (!status) return;  // a dangling link, or a loop
+      kind = status->kind;
+      real = real_path(real);
     }
-    if (type == DT_DIR)
-      (link ? linked_folders_ : folders_).push_back(std::move(path));
-    else if (type == DT_REG)
-      candidates.push_back({{std::move(path), argument_}, link || through_link_});
+    if (kind == platform::PathKind::folder) {
+      (link ? linked_folders_ : folders_).push_back({std::move(path), std::move(real)});
+    } else if (kind == platform::PathKind::file) {
+      candidates.push_back({{std::move(path), argument_}, std::move(real), link || through_link_});
+    }
   }
 
-  std::vector<std::string> folders_;
-  std::vector<std::string> linked_folders_;
-  std::set<Identity> seen_;
+  Tree& tree_;
+  std::vector<Folder> folders_;
+  std::vector<Folder> linked_folders_;
+  std::set<platform::FileId> seen_;
   size_t argument_ = 0;
   bool through_link_ = false;
 };
 
-void sniff(Candidate& candidate) {
+void sniff(Candidate& candidate, const Reader& reader) {
   DiskFile& file = candidate.file;
   candidate.wanted = true;
   if (file.problem || file.is_image_folder) return;
-  const platform::Descriptor opened(::open(file.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status {};
-  std::array<char, kStartBytes> start;  // NOLINT: filled by the read
-  ssize_t count = opened && ::fstat(opened.get(), &status) == 0 ? 0 : -1;
-  // Files under /proc claim to be empty, and reading one can take its content away.
-  if (count == 0 && status.st_size > 0) count = ::read(opened.get(), start.data(), start.size());
-  if (count < 0) {
-    file.problem = {reason::kUnreadable, std::generic_category().message(errno)};
+  thread_local std::string start;
+  try {
+    const platform::PathStatus status = platform::read_start(file.path, kStartBytes, start);
+    file.size = status.size;
+    candidate.identity = status.id;
+  } catch (const std::system_error& error) {
+    file.problem = {reason::kUnreadable, error.code().message()};
     return;
   }
-  file.size = static_cast<uint64_t>(status.st_size);
-  candidate.identity = {status.st_dev, status.st_ino};
   candidate.wanted =
-      file.named || is_worth_reading(file.path, Bytes({start.data(), static_cast<size_t>(count)}));
+      file.named || is_archive(Bytes(start)) || reader.wants_file(file.path, Bytes(start));
+  if (candidate.wanted || !reader.wants_text(candidate.real_path)) return;
+  candidate.text = reader.read_text(
+      candidate.real_path,
+      file.size == start.size() ? start : platform::read_small_file(file.path).value_or(""));
+}
+
+// A file may be named without the package around it, which shows by the __init__.py files above.
+void mark_packages_above(const std::string& path, Walker& walker, Tree& tree,
+                         std::set<std::string>& seen) {
+  std::string folder(folder_of(absolute_path(path)));
+  for (int up = 0; up < 4; ++up, folder = folder_of(folder)) {
+    const std::string mark = folder + "/__init__.py";
+    if (seen.insert(folder).second && platform::find_status(mark))
+      tree.nodes[walker.real_path(mark)].text = PackageMark();
+  }
 }
 
 }  // namespace
 
-DiskFiles find_files(const std::vector<std::string>& paths) {
-  Walker walker;
+std::string absolute_path(const std::string& path) {
+  return path.starts_with('/') ? path : format("{}/{}", platform::working_folder(), path);
+}
+
+DiskFiles find_files(const std::vector<std::string>& paths, const Reader& reader) {
+  DiskFiles found;
+  Walker walker(found.tree);
   for (size_t i = 0; i < paths.size(); ++i) walker.add_argument(paths[i], i);
   std::vector<Candidate>& all = walker.candidates;
   platform::parallel_for(
-      all.size(), [&](size_t i) { sniff(all[i]); }, all.size() * kStartBytes);
-
-  DiskFiles found;
-  for (const Candidate& candidate : all) {
-    if (candidate.file.path.ends_with(".dist-info/RECORD"))
-      found.records.push_back(candidate.file.path);
+      all.size(), [&](size_t i) { sniff(all[i], reader); }, all.size() * kStartBytes);
+  for (Candidate& candidate : all) {
+    if (!std::holds_alternative<std::monostate>(candidate.text))
+      found.tree.nodes[candidate.real_path].text = std::move(candidate.text);
   }
-  std::ranges::sort(found.records);
   std::erase_if(all, [](const Candidate& candidate) { return !candidate.wanted; });
   std::ranges::sort(all, {}, [](const Candidate& c) {
     return std::tie(c.file.argument, c.through_link, c.file.path);
   });
-  std::set<Identity> seen;
+  std::map<platform::FileId, size_t> seen;
   for (Candidate& candidate : all) {
-    if (candidate.identity == Identity{} || seen.insert(candidate.identity).second)
-      found.files.push_back(std::move(candidate.file));
+    const auto [first, added] = seen.try_emplace(candidate.identity, found.files.size());
+    const bool is_new = added || candidate.identity == platform::FileId();
+    if (is_new) found.files.push_back(std::move(candidate.file));
+    (is_new ? found.files.back() : found.files[first->second])
+        .real_paths.push_back(std::move(candidate.real_path));
   }
+  std::set<std::string> looked_at;
+  for (const DiskFile& file : found.files)
+    mark_packages_above(file.path, walker, found.tree, looked_at);
   return found;
 }
 

@@ -1,12 +1,12 @@
 #include "store/saved_report.hpp"
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/decode.hpp"
 #include "base/error.hpp"
+#include "base/limits.hpp"
 #include "base/text.hpp"
-#include "platform/file.hpp"
+#include "rules/tables.hpp"
 
 namespace cuvet::store {
 namespace {
@@ -40,6 +40,10 @@ fatbin::Image saved_image(const Saved& json) {
   image.defect = saved_text(json, "defect");
   image.stored_bytes = json.value("size", uint64_t{0});
   image.expanded_bytes = json.value("expanded_size", uint64_t{0});
+  image.kind_code = json.value("kind_code", uint16_t{0});
+  image.kernels_read = json.contains("kernels");
+  for (const Saved& kernel : json.value("kernels", Saved::array()))
+    image.kernels.push_back({.name = kernel.at("name")});
   return image;
 }
 
@@ -51,54 +55,110 @@ fatbin::Module saved_module(const Saved& json) {
   if (json.contains("has_kernels") && json["has_kernels"].is_boolean())
     module.has_kernels = json["has_kernels"].get<bool>();
   for (const Saved& image : json.at("images")) module.images.push_back(saved_image(image));
+  if (module.images.empty()) module.has_kernels = false;
+  module.bare &= module.images.size() == 1;
   return module;
 }
 
-FileInventory saved_file(const Saved& json, Inventory& inventory) {
-  FileInventory file{.path = json.at("path"),
-                     .format = saved_text(json, "format"),
-                     .kind = saved_enum(json.value("kind", "none"), object::HostKind::object)};
-  file.package = saved_text(json, "package");
-  file.place.location = base_name(file.path);
-  if (json.value("python_package", false)) file.place.python_root = "";
-  if (json.value("in_static_library", false)) {
-    const std::string library = file.path.substr(0, file.path.rfind('!'));
-    if (inventory.trees.empty() || inventory.trees.back().path != library)
-      inventory.trees.push_back({library});
-    file.place.tree = inventory.trees.size() - 1;
-    file.place.in_static_library = true;
+// The first reports do not say which toolkits were sampled, but that follows from the file.
+void mark_sampled_toolkits(FileFacts& file) {
+  uint64_t expanded = 0;
+  for (const fatbin::Module& module : file.modules) {
+    for (const fatbin::Image& image : module.images)
+      expanded += std::min(image.expanded_bytes, kMaxImageBytes);
   }
+  for (fatbin::Module& module : file.modules) {
+    for (fatbin::Image& image : module.images) {
+      image.toolkit_sampled =
+          expanded > kSmallCodeBytes && image.toolkit && !module.bare && !image.kernels_read &&
+          (image.compression == fatbin::Compression::zstd || image.version >= Version{1, 8});
+    }
+  }
+}
+
+RuntimeUse saved_runtime(const Saved& json) {
+  const std::string version = saved_text(json, "version");
+  return {.link = saved_enum(json.value("link", "static"), RuntimeUse::Link::itself),
+          .version = Version::parse(version),
+          .minor_known = contains(version, ".")};
+}
+
+FileFacts saved_facts(const Saved& json, std::string_view name) {
+  FileFacts file{.name = std::string(name),
+                 .format = saved_enum(json.value("format", "other"), FileFormat::other),
+                 .size = json.value("size", uint64_t{0}),
+                 .kind = saved_enum(json.value("kind", "none"), object::HostKind::object),
+                 .machine = saved_enum(json.value("machine", "other"), object::Machine::x86),
+                 .from_report = true};
   file.linkage.soname = saved_text(json, "soname");
   file.linkage.needed = json.value("needs", std::vector<std::string>());
   for (std::string& symbol : json.value("driver_imports", std::vector<std::string>()))
     file.linkage.imports.push_back({std::move(symbol)});
   if (json.contains("runtime") && json["runtime"].is_object())
-    file.runtime = {.version = Version::parse(saved_text(json["runtime"], "version"))};
-  if (json.contains("problem"))
-    file.problem = {reason::kDamaged, saved_text(json["problem"], "message")};
+    file.runtime = saved_runtime(json["runtime"]);
+  if (json.contains("compiler")) {
+    file.compiler = {saved_enum(json["compiler"].at("name"), Compiler::Kind::ptxas),
+                     Version::parse(saved_text(json["compiler"], "version")).value()};
+  }
+  if (json.contains("problem")) {
+    file.problem = {rules::reason_named(json["problem"].value("reason", "damaged")),
+                    saved_text(json["problem"], "message")};
+  }
   for (const Saved& module : json.at("modules")) file.modules.push_back(saved_module(module));
-  file.group_modules();
+  mark_sampled_toolkits(file);
+  file.sets = group_modules(file.modules);
   return file;
 }
 
+// A report has only the path as it is shown, and the package's name.
+class ReportPlaces {
+ public:
+  explicit ReportPlaces(Inventory& inventory) : inventory_(inventory) {}
+
+  Place place_of(const Saved& json) {
+    Place place{.rewritable = false};
+    const std::string shown = json.at("path");
+    for (const std::string_view name : split(shown, '!')) place.location.names.emplace_back(name);
+    place.path = place.location.names.back();
+    place.reported = {saved_text(json, "package"), json.value("python_package", false)};
+    if (place.location.names.size() == 1) return place;
+    Location holder = place.location;
+    holder.names.pop_back();
+    const auto [known, added] = trees_.try_emplace(holder, inventory_.trees.size());
+    if (added) {
+      const bool library = json.value("in_static_library", false);
+      inventory_.trees.push_back(
+          {.kind = library ? Tree::Kind::static_library : Tree::Kind::archive, .location = holder});
+    }
+    place.tree = known->second;
+    return place;
+  }
+
+ private:
+  Inventory& inventory_;
+  std::map<Location, size_t> trees_;
+};
+
 }  // namespace
 
-std::optional<Inventory> read_saved_report(const std::string& path) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) return std::nullopt;
-  const platform::MappedFile mapped(path);
-  if (!trim(decode_saved_text(mapped.bytes().text().substr(0, 64))).starts_with('{'))
-    return std::nullopt;
-  try {
-    const Saved report = Saved::parse(decode_saved_text(mapped.bytes().text()));
-    if (report.at("schema") != 1) throw Error("it is from a newer cuvet");
-    Inventory inventory;
-    for (const Saved& file : report.at("files"))
-      inventory.files.push_back(saved_file(file, inventory));
-    return inventory;
-  } catch (const std::exception& error) {
-    throw MalformedInput(format("{} is not a report from cuvet inspect --json: {}", path,
-                                shortened(error.what(), 200)));
+bool is_saved_report(Bytes start) {
+  return trim(decode_saved_text(start.text().substr(0, 64))).starts_with('{');
+}
+
+Inventory read_saved_report(Bytes bytes) try {
+  const auto shallow = [](int depth, auto /*event*/, const auto& /*value*/) { return depth < 16; };
+  const Saved report = Saved::parse(decode_saved_text(bytes.text()), shallow);
+  if (report.at("schema") != 1) throw Error("it is from a newer cuvet");
+  Inventory inventory;
+  ReportPlaces places(inventory);
+  for (const Saved& file : report.at("files")) {
+    Place place = places.place_of(file);
+    inventory.files.push_back({freeze(saved_facts(file, place.location.leaf())), place});
   }
+  if (inventory.files.empty()) throw Error("it lists no file");
+  return inventory;
+} catch (const std::exception& error) {
+  throw MalformedInput(shortened(error.what(), 200));
 }
 
 }  // namespace cuvet::store

@@ -4,8 +4,9 @@
 
 namespace cuvet::store {
 
-// The inventory in a report saved from `inspect --json`; nothing if `path` is no JSON file. Throws
-// MalformedInput for JSON of any other kind.
-std::optional<Inventory> read_saved_report(const std::string& path);
+// Whether a file starts as a JSON object does, in any encoding that a shell saves.
+bool is_saved_report(Bytes start);
+// The facts that it has; each is marked `from_report`. Throws MalformedInput.
+Inventory read_saved_report(Bytes bytes);
 
 }  // namespace cuvet::store

@@ -88,7 +88,7 @@ def test_with_no_gpu_every_architecture_is_shown(path):
 
 
 def test_every_reason_in_the_code_is_explained():
-    used = set(re.findall(r'Reason k\w+\{"([\w-]+)"', (ROOT / "src/compat/reason.hpp").read_text()))
+    used = set(re.findall(r'Reason k\w+\{"([\w-]+)"', (ROOT / "src/model/reason.hpp").read_text()))
     listed = {
         line.split(",")[0] for line in (ROOT / "data/reasons.csv").read_text().splitlines()[1:]
     }

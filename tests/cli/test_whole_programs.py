@@ -99,3 +99,16 @@ def test_an_lto_object_waits_for_its_link(tmp_path):
     path = Host(link_inputs=[fatbin(Image(8, "80", "1.64", b"ir"))]).object(tmp_path / "k.o")
     assert check(path, "H100")["files"][0]["reason"] == "needs-device-link"
     assert outcome(path, "T4") == ("fails", 209)
+
+
+@pytest.mark.parametrize(
+    ("arch", "name", "verdict"),
+    [
+        (70, "volta_sgemm", "native"),
+        (70, "_Z15compute_voltagePf", "partial"),
+        (75, "texturing", "partial"),
+        (80, "maxwell_solver", "partial"),
+    ],
+)
+def test_only_a_real_architecture_name_excuses_a_kernel(lib, arch, name, verdict):
+    assert outcome(lib(fatbin(*cubins(70, 80, 90)), only(arch, name)), "H100")[0] == verdict

@@ -1,16 +1,24 @@
 #include "targets.hpp"
 
+#include "app/check.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "extract/binary.hpp"
+#include "extract/extract.hpp"
 #include "formats/archive/ar.hpp"
 #include "formats/archive/zip.hpp"
 #include "judge/judge.hpp"
 #include "judge/modules.hpp"
+#include "report/json/check_json.hpp"
 #include "report/json/inspect_json.hpp"
+#include "report/text/check_text.hpp"
+#include "report/text/page.hpp"
+#include "resolve/resolve.hpp"
 #include "rules/fit.hpp"
 #include "rules/target.hpp"
 #include "source/contents.hpp"
+#include "store/saved_facts.hpp"
+#include "store/saved_report.hpp"
 
 namespace cuvet {
 namespace {
@@ -23,14 +31,30 @@ void refusing_cleanly(std::string_view input) {
   }
 }
 
+void judge_and_report(Inventory inventory) {
+  static const ChosenTargets chosen{{{Gpu::of({9, 0}), rules::parse_driver("535")}}};
+  const auto program = resolve::make_program(std::move(inventory));
+  const CheckResult check = app::check_program(program, chosen);
+  report::Page page(false);
+  report::write_check(page, check, true);
+  report::check_json(check, true);
+  report::inspect_json({.asked = {.kernels = true}, .program = program});
+}
+
+// The frame's checksum would stop nearly every mutation, so this starts behind it.
+void facts_input(Bytes bytes) {
+  if (store::is_saved_facts(bytes)) store::read_saved_facts(bytes);
+  judge_and_report(store::decode_inventory(bytes.text()));
+}
+
+void report_input(Bytes bytes) { judge_and_report(store::read_saved_report(bytes)); }
+
 void read_and_judge(Bytes bytes) {
-  static const std::vector<Target> targets{{Gpu::of({9, 0}), rules::parse_driver("535")}};
   if (!extract::is_binary(bytes)) return;
   Inventory inventory;
-  FileInventory& file = inventory.files.emplace_back(extract::read_binary("input", bytes));
-  file.guarded([&] { judge::gather_evidence(file, bytes, targets, false); });
-  judge::judge(inventory, targets[0], {});
-  report::inspect_json(inventory, {.kernels = true});
+  inventory.files.push_back(
+      {freeze(extract::read_binary("input", bytes)), {.location = Location::of("input")}});
+  judge_and_report(std::move(inventory));
 }
 
 void elf_input(Bytes bytes) {
@@ -54,7 +78,7 @@ void ptx_input(Bytes bytes) {
 void archive_input(Bytes bytes) {
   // A thin archive would open whatever files the input names.
   if (!extract::is_binary(bytes) && !bytes.starts_with(archive::kThinArMagic))
-    source::read_contents("input", bytes, {});
+    source::read_contents(Location::of("input"), bytes, extract::Extractor());
 }
 
 void zip_input(Bytes bytes) {
@@ -80,6 +104,7 @@ void name_input(Bytes bytes) {
 
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> targets{
+      {"facts", refusing_cleanly<facts_input>},    {"report", refusing_cleanly<report_input>},
       {"elf", refusing_cleanly<elf_input>},        {"windows", refusing_cleanly<windows_input>},
       {"fatbin", refusing_cleanly<device_input>},  {"ptx", refusing_cleanly<ptx_input>},
       {"zip", refusing_cleanly<zip_input>},        {"ar", refusing_cleanly<ar_input>},

@@ -19,7 +19,7 @@ TEST(DriverTruth, EveryRecordedLoadIsPredicted) {
     Target target = target_of("H200", "580.178.04");
     target.jit = JitSettings::from({{std::string(split(row["env"], '=')[0]), "1"}});
     const std::string bytes = test_data("driver-truth/cases/" + name);
-    const FileInventory file = extract::read_binary(name, Bytes(bytes));
+    const FileFacts file = extract::read_binary(name, Bytes(bytes));
     ASSERT_FALSE(file.problem) << file.problem->message;
 
     const FileResult result = judge::judge_file(file, target, {});

@@ -26,13 +26,13 @@ fatbin::Image any_image() {
   return image;
 }
 
-FileInventory any_file() {
-  FileInventory file;
+FileFacts any_file() {
+  FileFacts file;
   file.modules.resize(*rc::gen::inRange<size_t>(1, 4));
   for (fatbin::Module& module : file.modules) {
     for (int left = *rc::gen::inRange(1, 6); left > 0; --left) module.images.push_back(any_image());
   }
-  file.group_modules();
+  file.sets = group_modules(file.modules);
   return file;
 }
 
@@ -43,7 +43,7 @@ Target any_target() {
 
 TEST(Property, TheMinimumDriverRunsTheFileAndNoOlderOneDoes) {
   EXPECT_TRUE(rc::check([] {
-    const FileInventory file = any_file();
+    const FileFacts file = any_file();
     const Target target = any_target();
     const FileResult result = judge::judge_file(file, target, {});
     if (runs(result.verdict) && target.cc() == target.gpu.cc)
@@ -57,7 +57,7 @@ TEST(Property, TheMinimumDriverRunsTheFileAndNoOlderOneDoes) {
 
 TEST(Property, StrictIsNeverKinder) {
   EXPECT_TRUE(rc::check([] {
-    const FileInventory file = any_file();
+    const FileFacts file = any_file();
     const Target target = any_target();
     RC_ASSERT(judge::judge_file(file, target, {.strict = true}).verdict >=
               judge::judge_file(file, target, {}).verdict);

@@ -14,6 +14,7 @@ namespace {
 constexpr uint16_t kCudaMachine = 190;
 constexpr uint32_t kInfoSectionType = 0x70000000;
 constexpr uint8_t kEntrySymbolFlag = 0x10;
+constexpr std::string_view kParameterBank = ".nv.constant0.";
 
 enum InfoAttribute : uint8_t {
   kMaxThreads = 0x05,
@@ -76,7 +77,30 @@ void read_cubin_header(Bytes bytes, Image& image) {
 
 // The section names come first in the file, and only kernels have a bank for parameters.
 bool start_shows_kernel(Bytes start) {
-  return find_one(start.text(), 0, ".nv.constant0.") < start.size();
+  return find_one(start.text(), 0, kParameterBank) < start.size();
+}
+
+// ptxas and nvlink put the table of section names right after the ELF header. The next table starts
+// with an empty name, which shows where this one ends.
+std::optional<std::vector<std::string_view>> kernel_names_in_start(Bytes start) {
+  using namespace std::string_view_literals;
+  if (!start.matches(sizeof(Elf64_Ehdr), "\0.shstrtab\0"sv)) return std::nullopt;
+  const std::string_view text = start.text();
+  std::vector<std::string_view> names;
+  for (size_t at = sizeof(Elf64_Ehdr) + 1, end = 0;
+       (end = text.find('\0', at)) != std::string_view::npos; at = end + 1) {
+    const std::string_view section = text.substr(at, end - at);
+    if (section.empty()) return names;
+    if (section.starts_with(kParameterBank)) names.push_back(section.substr(kParameterBank.size()));
+  }
+  return std::nullopt;
+}
+
+std::optional<Version> toolkit_in_start(Bytes start) {
+  constexpr std::string_view kBanner = "Cuda compilation tools, release ";
+  const uint64_t at = find_one(start.text(), 0, kBanner) + kBanner.size();
+  const std::string_view rest = start.text().substr(std::min(at, start.size()), 8);
+  return contains(rest, ",") ? Version::parse(rest.substr(0, rest.find(','))) : std::nullopt;
 }
 
 Cubin::Cubin(Bytes bytes) : elf_(bytes) {

@@ -4,8 +4,8 @@
 //   written by             up to 12.9, below sm_100    12.8 on for sm_100+; 13 on for everything
 //   architecture           e_flags bits 0-7            e_flags bits 8-15
 //   virtual architecture   e_flags bits 16-23          .note.nv.cuinfo (.note.nv.cuver in 12.x)
-//   `a` target             e_flags 0x800               12.9: e_flags 0x8; 13: .nv.compat attribute
-//   9 toolkit                e_version: 118 is 11.8      "release 13.0" in .note.nv.tkinfo
+//   `a` target             e_flags 0x800               12.9: e_flags 0x8; 13: .nv.compat
+//   toolkit                e_version: 118 is 11.8      "release 13.0" in .note.nv.tkinfo
 //
 // Kernel resources are records in .nv.info and .nv.info.NAME. They were compared with
 // `cuobjdump -res-usage`; see scripts/compare-cuobjdump.py.
@@ -22,6 +22,11 @@ bool is_cubin(Bytes bytes);
 void read_cubin_header(Bytes bytes, Image& image);
 // Whether the first bytes of a cubin show a kernel. False proves nothing.
 bool start_shows_kernel(Bytes start);
+
+// The kernels' names, from the first bytes of a cubin. Nothing if those do not hold them all.
+std::optional<std::vector<std::string_view>> kernel_names_in_start(Bytes start);
+// The toolkit of an ABI 8 cubin, if its first bytes reach the note that names it.
+std::optional<Version> toolkit_in_start(Bytes start);
 
 class Cubin {
  public:

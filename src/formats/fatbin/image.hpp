@@ -57,9 +57,10 @@ struct Image {
 
   // What follows comes from the payload, and is set only where that was read.
   std::optional<Version> toolkit;
+  bool toolkit_sampled = false;  // it was read from a cubin like this one, not from this one
   std::optional<Capability> virtual_arch;
-  std::string defect;  // why no JIT takes this PTX
-  bool kernels_read = false;
+  std::string defect;         // why no JIT takes this PTX
+  bool kernels_read = false;  // in full; otherwise `kernels` holds their names alone, or nothing
   std::vector<Kernel> kernels;
 
   uint64_t total_bytes() const { return header_bytes + stored_bytes; }

@@ -104,6 +104,7 @@ void read_details(Bytes file, Image& image) {
     }
     const Cubin cubin(payload.bytes());
     image.toolkit = cubin.toolkit();
+    image.toolkit_sampled = false;
     image.virtual_arch = cubin.virtual_arch();
     image.kernels = cubin.kernels();
     // The driver goes by the entry header where there is one.

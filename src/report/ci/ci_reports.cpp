@@ -6,7 +6,6 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "report/json/json.hpp"
-#include "report/text/summary.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::report {
@@ -52,11 +51,12 @@ std::string check_markdown(const CheckResult& check) {
   std::set<std::string> fixes;
   for (const TargetResult& result : check.results) {
     std::vector<std::string> why;
-    for (const PackageResult& package : by_package(result)) {
+    for (const PackageResult& package : result.packages) {
+      const FileResult& worst = result.files[package.files[0]];
       if (package.verdict > Verdict::native)
-        why.push_back(markdown_text(format("{}: {}", package.files[0]->file->path,
-                                           rules::summary_of(package.files[0]->reason))));
-      for (const Finding& finding : package.files[0]->findings) {
+        why.push_back(
+            markdown_text(format("{}: {}", worst.file->shown(), rules::summary_of(worst.reason))));
+      for (const Finding& finding : worst.findings) {
         if (runs(package.verdict) || finding.severity != Severity::error ||
             finding.remedies.empty() || check.survey)
           continue;
@@ -84,7 +84,7 @@ std::string check_sarif(const CheckResult& check) {
         if (finding.severity == Severity::note) continue;
         used.insert(finding.reason.code);
         std::string text =
-            format("{} on {}: {}.", file.file->path, result.target.label(), finding.message);
+            format("{} on {}: {}.", file.file->shown(), result.target.label(), finding.message);
         if (!finding.remedies.empty())
           text += format(" {} {}", finding.remedies[0].text, finding.remedies[0].command);
         std::string escaped;  // brackets would make a link
@@ -92,7 +92,7 @@ std::string check_sarif(const CheckResult& check) {
           escaped += (c == '[' || c == ']' ? "\\" : "") + std::string(1, c);
         const Json location = {
             {"physicalLocation",
-             {{"artifactLocation", {{"uri", uri_of(file.file->place.on_disk)}}}}}};
+             {{"artifactLocation", {{"uri", uri_of(file.file->place.location.on_disk())}}}}}};
         results.push_back(
             {{"ruleId", finding.reason.code},
              {"level", file.optional || check.survey ? "note" : name_of(finding.severity)},

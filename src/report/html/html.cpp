@@ -7,7 +7,6 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/sizes.hpp"
 #include "report/json/json.hpp"
 #include "rules/embedded.hpp"
 #include "rules/load.hpp"
@@ -34,7 +33,7 @@ class Accounts {
            false,
            finding.remedies});
     }
-    Json account = {{"path", file.file->path},
+    Json account = {{"path", file.file->shown()},
                     {"package", file.file->package},
                     {"verdict", name_of(file.verdict)},
                     {"optional", file.optional},
@@ -55,12 +54,12 @@ Json cell_json(const TargetResult& result, bool asked, Accounts& accounts) {
   const bool supported = rules::gpu_support(result.target) == rules::GpuSupport::supported;
   Json files = Json::array();
   size_t more = 0;
-  for (const FileResult* file : result.worst_first()) {
-    if (!uses_cuda(*file->file) && file->findings.empty()) continue;
+  for (const FileResult& file : result.files) {
+    if (!uses_cuda(file.facts()) && file.findings.empty()) continue;
     if (files.size() == (supported ? kFilesInACell : 1)) {
       ++more;
     } else {
-      files.push_back(accounts.add(*file));
+      files.push_back(accounts.add(file));
     }
   }
   const Gpu& gpu = result.target.gpu;
@@ -78,36 +77,10 @@ Json cell_json(const TargetResult& result, bool asked, Accounts& accounts) {
 
 }  // namespace
 
-std::vector<Target> grid_targets(const std::vector<Target>& asked) {
-  std::map<std::pair<Capability, std::string>, Gpu> gpus;
-  std::map<std::pair<int, std::string>, DriverInfo> drivers;
-  for (const Target& target : asked) {
-    gpus.emplace(std::pair(target.gpu.cc, target.gpu.name), target.gpu);
-    drivers.emplace(std::pair(target.driver.branch.number, target.driver.text), target.driver);
-  }
-  for (const int number : {61, 70, 75, 80, 86, 89, 90, 100, 120}) {
-    const Gpu gpu = Gpu::of(Capability::from_number(number));
-    if (std::ranges::count(asked, gpu.cc, &Target::cc) == 0)
-      gpus.emplace(std::pair(gpu.cc, gpu.name), gpu);
-  }
-  for (const int number : {470, 535, 550, 570, 580, rules::driver_branches().back().number}) {
-    const DriverInfo driver = DriverInfo::of(*rules::branch_of(number));
-    if (std::ranges::none_of(asked,
-                             [&](const Target& t) { return t.driver.branch.number == number; }))
-      drivers.emplace(std::pair(number, driver.text), driver);
-  }
-  std::vector<Target> grid;
-  for (const auto& gpu : gpus) {
-    for (const auto& driver : drivers)
-      grid.push_back({gpu.second, driver.second, asked.empty() ? JitSettings() : asked[0].jit});
-  }
-  return grid;
-}
-
-std::string check_html(const CheckResult& check, const std::vector<TargetResult>& grid) {
+std::string check_html(const CheckResult& check) {
   Accounts accounts;
   Json data = {{"paths", check.paths}, {"cells", Json::array()}, {"sizes", Json::array()}};
-  for (const TargetResult& result : grid) {
+  for (const TargetResult& result : check.grid) {
     const auto same = [&](const TargetResult& other) {
       return other.target.label() == result.target.label();
     };
@@ -117,7 +90,7 @@ std::string check_html(const CheckResult& check, const std::vector<TargetResult>
                                       asked != check.results.end(), accounts));
   }
   data["files"] = std::move(accounts.list);
-  for (const judge::TargetSize& size : judge::sizes_by_target(*check.inventory)) {
+  for (const TargetSize& size : check.sizes) {
     data["sizes"].push_back({{"target", size.target},
                              {"bytes", size.stored_bytes},
                              {"text", human_bytes(size.stored_bytes)}});

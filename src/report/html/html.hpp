@@ -4,11 +4,7 @@
 
 namespace cuvet::report {
 
-// The page's grid, row by row: the asked GPUs and the common ones, by the asked drivers and the
-// long-lived ones.
-std::vector<Target> grid_targets(const std::vector<Target>& asked);
-
-// One self-contained page. `grid` holds the results for grid_targets().
-std::string check_html(const CheckResult& check, const std::vector<TargetResult>& grid);
+// One self-contained page, from a result that has a grid.
+std::string check_html(const CheckResult& check);
 
 }  // namespace cuvet::report

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "judge/fleet_plan.hpp"
 #include "report/json/json.hpp"
 #include "rules/jit_cost.hpp"
 
@@ -10,7 +9,7 @@ namespace cuvet::report {
 namespace {
 
 Json module_loads_json(const FileResult& result) {
-  const FileInventory& file = *result.file;
+  const FileFacts& file = result.facts();
   Json::array_t modules(file.modules.size());
   for (size_t i = 0; i < file.sets.size(); ++i) {
     const Load& load = result.loads[i];
@@ -23,22 +22,21 @@ Json module_loads_json(const FileResult& result) {
   return modules;
 }
 
-Json dependencies_json(const Inventory& inventory, const std::vector<Dependency>& dependencies) {
+Json dependencies_json(const std::vector<Dependency>& dependencies) {
   Json list = Json::array();
   for (const Dependency& dependency : dependencies) {
-    if (dependency.at_run_time && !dependency.file) continue;
-    list.push_back(
-        {{"name", dependency.name},
-         {"path", dependency.file ? Json(inventory.files[*dependency.file].path) : Json()},
-         {"found_by", dependency.file ? Json(dependency.found_by) : Json()},
-         {"at_run_time", dependency.at_run_time}});
+    if (dependency.at_run_time && dependency.file == nullptr) continue;
+    list.push_back({{"name", dependency.name},
+                    {"path", dependency.file != nullptr ? Json(dependency.file->shown()) : Json()},
+                    {"found_by", dependency.file != nullptr ? Json(dependency.found_by()) : Json()},
+                    {"at_run_time", dependency.at_run_time}});
   }
   return list;
 }
 
-Json file_result_json(const Inventory& inventory, const FileResult& result, bool modules) {
+Json file_result_json(const FileResult& result, bool modules) {
   const ModuleCounts& counts = result.counts;
-  Json json = {{"path", result.file->path},
+  Json json = {{"path", result.file->shown()},
                {"verdict", name_of(result.verdict)},
                {"error", error_or_null(result.error)},
                {"reason", result.reason.code},
@@ -53,10 +51,9 @@ Json file_result_json(const Inventory& inventory, const FileResult& result, bool
                  {"for_other_gpus", counts.for_other_gpus}}},
                {"jit_bytes", counts.jit_bytes},
                {"jit_seconds", std::ceil(rules::jit_seconds(counts.jit_bytes))},
-               {"needs", result.file->linkage.needed},
+               {"needs", result.facts().linkage.needed},
                {"findings", json_of(result.findings)}};
-  if (result.file->dependencies)
-    json["libraries"] = dependencies_json(inventory, *result.file->dependencies);
+  if (result.file->links) json["libraries"] = dependencies_json(result.file->links->dependencies);
   if (modules) json["modules"] = module_loads_json(result);
   return json;
 }
@@ -69,8 +66,7 @@ std::string check_json(const CheckResult& check, bool modules) {
   Json& results = report["results"] = Json::array();
   for (const TargetResult& result : check.results) {
     Json files = Json::array();
-    for (const FileResult* file : result.worst_first())
-      files.push_back(file_result_json(*check.inventory, *file, modules));
+    for (const FileResult& file : result.files) files.push_back(file_result_json(file, modules));
     results.push_back({{"target", json_of(result.target)},
                        {"verdict", name_of(result.verdict)},
                        {"min_driver", or_null(result.min_driver)},
@@ -80,7 +76,7 @@ std::string check_json(const CheckResult& check, bool modules) {
   for (size_t i = 0; i < check.fleet.size(); ++i)
     results[i].update(Json{{"gpus", check.fleet[i].gpus}, {"nodes", check.fleet[i].nodes}});
   if (!check.fleet.empty())
-    report.update(Json{{"plan", json_of(judge::fleet_plan(check))}, {"notes", check.notes}});
+    report.update(Json{{"plan", json_of(check.plan)}, {"notes", check.notes}});
   return json_text(report);
 }
 

@@ -6,7 +6,6 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/sizes.hpp"
 #include "platform/parallel.hpp"
 #include "report/json/json.hpp"
 #include "rules/target.hpp"
@@ -64,6 +63,7 @@ std::string image_value(const fatbin::Image& image) {
   if (image.kind == fatbin::ImageKind::unknown)
     text += format(R"(,"kind_code":{})", image.kind_code);
   if (image.toolkit) text += format(R"(,"toolkit":"{}")", image.toolkit->str());
+  if (image.toolkit_sampled) text += R"(,"toolkit_sampled":true)";
   if (!image.is_64bit) text += R"(,"address_size":32)";
   if (!image.defect.empty()) text += format(R"(,"defect":{})", json_value(image.defect));
   return text + format(R"(,"compression":"{}","size":{},"expanded_size":{}}})",
@@ -91,13 +91,17 @@ std::string module_value(const fatbin::Module& module, bool kernels) {
       "images", images);
 }
 
-std::string file_value(const FileInventory& file, bool kernels) {
-  Json json = {
-      {"path", file.path}, {"format", file.format}, {"size", file.size}, {"package", file.package}};
-  if (file.place.python_root) json["python_package"] = true;
-  if (file.place.in_static_library) json["in_static_library"] = true;
+std::string file_value(const Part& part, bool kernels) {
+  const FileFacts& file = *part.facts;
+  Json json = {{"path", part.shown()},
+               {"format", name_of(file.format)},
+               {"size", file.size},
+               {"package", part.package}};
+  if (part.python_root) json["python_package"] = true;
+  if (part.in_static_library()) json["in_static_library"] = true;
   if (file.compiler)
-    json["compiler"] = {{"name", file.compiler->name}, {"version", file.compiler->version.str()}};
+    json["compiler"] = {{"name", name_of(file.compiler->kind)},
+                        {"version", file.compiler->version.str()}};
   if (file.kind != object::HostKind::none) {
     json["kind"] = name_of(file.kind);
     json["machine"] = name_of(file.machine);
@@ -112,8 +116,7 @@ std::string file_value(const FileInventory& file, bool kernels) {
   if (file.runtime) {
     json["runtime"] = {
         {"version", file.runtime->version ? Json(file.runtime->version_text()) : Json()},
-        {"link",
-         std::array{"static", "dynamic", "itself"}[static_cast<size_t>(file.runtime->link)]}};
+        {"link", name_of(file.runtime->link)}};
   }
   if (file.problem)
     json["problem"] = {{"reason", file.problem->reason.code}, {"message", file.problem->message}};
@@ -124,10 +127,10 @@ std::string file_value(const FileInventory& file, bool kernels) {
   return with_array(json_value(json), "modules", modules);
 }
 
-void add_sizes(Json& report, const Inventory& inventory) {
+void add_sizes(Json& report, const app::Inspection& inspection) {
   report["sizes"] = Json::array();
-  for (const judge::TargetSize& size : judge::sizes_by_target(inventory)) {
-    const judge::CutCost cost = judge::cost_of_cutting(inventory, size);
+  for (const TargetSize& size : inspection.sizes) {
+    const CutCost& cost = size.cut;
     report["sizes"].push_back({{"target", size.target},
                                {"images", size.images},
                                {"size", size.stored_bytes},
@@ -136,7 +139,7 @@ void add_sizes(Json& report, const Inventory& inventory) {
                                {"cut_moves_to_jit", json_of(cost.to_jit)}});
   }
   report["largest_kernels"] = Json::array();
-  for (const judge::KernelSize& kernel : judge::largest_kernels(inventory, 10)) {
+  for (const KernelSize& kernel : inspection.largest_kernels) {
     report["largest_kernels"].push_back({{"name", kernel.name},
                                          {"demangled", demangle(kernel.name)},
                                          {"copies", kernel.copies},
@@ -146,13 +149,12 @@ void add_sizes(Json& report, const Inventory& inventory) {
 
 }  // namespace
 
-std::string inspect_json(const Inventory& inventory, InspectParts parts) {
+std::string inspect_json(const app::Inspection& inspection) {
   Json report = new_report();
-  if (parts.sizes) add_sizes(report, inventory);
+  if (inspection.asked.sizes) add_sizes(report, inspection);
   std::vector<std::string> files;
-  files.reserve(inventory.files.size());
-  for (const FileInventory& file : inventory.files)
-    files.push_back(file_value(file, parts.kernels));
+  for (const Part& part : inspection.program->parts)
+    files.push_back(file_value(part, inspection.asked.kernels));
   return with_array(json_value(report), "files", files) + "\n";
 }
 

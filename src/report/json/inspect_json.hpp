@@ -1,9 +1,9 @@
 #pragma once
 
-#include "report/text/inspect_text.hpp"
+#include "app/inspect.hpp"
 
 namespace cuvet::report {
 
-std::string inspect_json(const Inventory& inventory, InspectParts parts);
+std::string inspect_json(const app::Inspection& inspection);
 
 }  // namespace cuvet::report

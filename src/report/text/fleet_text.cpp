@@ -4,7 +4,6 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/fleet_plan.hpp"
 #include "report/text/summary.hpp"
 #include "rules/target.hpp"
 
@@ -23,17 +22,16 @@ void write_fleet(Page& page, const CheckResult& check) {
     const NodeKind& kind = check.fleet[i];
     all += named ? kind.nodes.size() : kind.gpus;
     if (runs(result.verdict)) working += named ? kind.nodes.size() : kind.gpus;
-    std::string remark = runs(result.verdict)
-                             ? ""
-                             : std::string(rules::summary_of(result.worst_first().front()->reason));
+    std::string remark =
+        runs(result.verdict) ? "" : std::string(rules::summary_of(result.files.front().reason));
     if (!runs(result.verdict) && !kind.nodes.empty())
       remark += format(" ({})", join_some(kind.nodes, 3));
     kinds.push_back({std::to_string(i + 1), result.target.gpu.label(),
                      result.target.driver.text + (result.target.driver.assumed ? " (assumed)" : ""),
-                     judge::size_of_kind(kind), span_of(result.verdict), remark});
+                     size_of_kind(kind), span_of(result.verdict), remark});
     matrix[0].emplace_back(format("kind {}", i + 1), Style::dim);
   }
-  const std::vector<PackageRow> packages = package_matrix(check);
+  const std::vector<PackageRow>& packages = check.matrix;
   for (size_t i = 0; i < std::min(packages.size(), kPackagesShown); ++i) {
     std::ranges::transform(packages[i].verdicts,
                            std::back_inserter(matrix.emplace_back(1, packages[i].name)), span_of);
@@ -49,12 +47,11 @@ void write_fleet(Page& page, const CheckResult& check) {
     page.line(format("  and {} more (--json lists all)", packages.size() - kPackagesShown));
   page.gap();
   for (const std::string& note : check.notes) page.line("note: " + note);
-  for (const FileInventory& file : check.inventory->files) {
-    if (file.problem)
-      page.line({span_of(Verdict::unknown), format(": {}: {}", file.path, file.problem->message)});
+  for (const Part& file : check.program->parts) {
+    if (const auto& problem = file.facts->problem)
+      page.line({span_of(Verdict::unknown), format(": {}: {}", file.shown(), problem->message)});
   }
-  write_remedies(page, judge::fleet_plan(check), SIZE_MAX,
-                 "the fewest changes that make every node work:");
+  write_remedies(page, check.plan, SIZE_MAX, "the fewest changes that make every node work:");
 }
 
 }  // namespace cuvet::report

@@ -7,21 +7,20 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/sizes.hpp"
 #include "platform/parallel.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::report {
 namespace {
 
-std::string describe_format(const FileInventory& file) {
+std::string describe_format(const FileFacts& file) {
   if (file.kind == object::HostKind::none)
-    return file.format == "fatbin" ? "fat binary" : file.format;
+    return file.format == FileFormat::fatbin ? "fat binary" : name_of(file.format);
   return format("{} {} {}", file.is_windows() ? "Windows" : "Linux", name_of(file.machine),
                 name_of(file.kind));
 }
 
-void write_facts(Page& page, const FileInventory& file) {
+void write_facts(Page& page, const FileFacts& file) {
   std::map<fatbin::ImageKind, std::set<std::pair<Arch, Version>>> targets;
   std::map<fatbin::Compression, size_t> compression;
   std::set<Version> toolkits;
@@ -60,13 +59,13 @@ void write_facts(Page& page, const FileInventory& file) {
                                       "this library"}[static_cast<size_t>(file.runtime->link)])});
   }
   if (file.compiler)
-    rows.push_back(
-        {{"compiler", Style::dim}, file.compiler->name + " " + file.compiler->version.str()});
+    rows.push_back({{"compiler", Style::dim},
+                    format("{} {}", name_of(file.compiler->kind), file.compiler->version.str())});
   add_row("needs", file.linkage.needed, [](const std::string& name) { return name; });
   page.table(rows);
 }
 
-void write_sets(Page& page, const FileInventory& file) {
+void write_sets(Page& page, const FileFacts& file) {
   constexpr size_t kMostRows = 14;
   std::map<std::tuple<std::string, fatbin::Role, std::string>, size_t> counts;
   for (const ModuleSet& set : file.sets) {
@@ -119,7 +118,7 @@ void write_module_kernels(Page& page, const fatbin::Module& module, size_t index
   }
 }
 
-void write_kernels(Page& page, const FileInventory& file) {
+void write_kernels(Page& page, const FileFacts& file) {
   std::vector<Page> parts(file.modules.size(), Page(page.colour()));
   platform::parallel_for(
       parts.size(), [&](size_t i) { write_module_kernels(parts[i], file.modules[i], i); },
@@ -130,15 +129,15 @@ void write_kernels(Page& page, const FileInventory& file) {
   for (const Page& part : parts) page.append(part);
 }
 
-void write_sizes(Page& page, const Inventory& inventory) {
-  const std::vector<judge::TargetSize> sizes = judge::sizes_by_target(inventory);
+void write_sizes(Page& page, const app::Inspection& inspection) {
+  const std::vector<TargetSize>& sizes = inspection.sizes;
   if (sizes.empty()) return;
   uint64_t total = 0;
-  for (const judge::TargetSize& size : sizes) total += size.stored_bytes;
+  for (const TargetSize& size : sizes) total += size.stored_bytes;
   std::vector<std::vector<Span>> rows{
       heading({"target", "images", "stored", "share", "expanded", "cutting it costs"})};
-  for (const judge::TargetSize& size : sizes) {
-    const judge::CutCost cost = judge::cost_of_cutting(inventory, size);
+  for (const TargetSize& size : sizes) {
+    const CutCost& cost = size.cut;
     std::vector<std::string> effects;
     if (!cost.lost.empty()) effects.push_back("kernels on " + list_capabilities(cost.lost));
     if (!cost.to_jit.empty()) effects.push_back("JIT on " + list_capabilities(cost.to_jit));
@@ -153,7 +152,7 @@ void write_sizes(Page& page, const Inventory& inventory) {
   page.line("cuvet slim PATH --gpu GPU... --dry-run shows what keeping only some GPUs saves.");
 
   rows = {heading({"code", "copies", "kernel"})};
-  for (const judge::KernelSize& kernel : judge::largest_kernels(inventory, 10)) {
+  for (const KernelSize& kernel : inspection.largest_kernels) {
     rows.push_back({human_bytes(kernel.code_bytes), with_commas(kernel.copies),
                     shortened(demangle(kernel.name), 150)});
   }
@@ -163,7 +162,8 @@ void write_sizes(Page& page, const Inventory& inventory) {
   page.table(rows, "rr");
 }
 
-void write_file(Page& page, const FileInventory& file, InspectParts parts) {
+void write_file(Page& page, const Part& part, bool kernels) {
+  const FileFacts& file = *part.facts;
   size_t images = 0;
   uint64_t bytes = 0;
   for (const fatbin::Module& module : file.modules) {
@@ -172,19 +172,21 @@ void write_file(Page& page, const FileInventory& file, InspectParts parts) {
   }
   page.gap();
   if (file.problem) {
-    page.line(
-        {{file.path, Style::bold}, ": ", span_of(Verdict::unknown), ": " + file.problem->message});
+    page.line({{part.shown(), Style::bold},
+               ": ",
+               span_of(Verdict::unknown),
+               ": " + file.problem->message});
     return;
   }
   page.line(
-      {{file.path, Style::bold},
+      {{part.shown(), Style::bold},
        format(": {}, {}", describe_format(file),
               file.modules.empty() ? "no device code"
                                    : format("{}, {}, {}", counted(file.modules.size(), "module"),
                                             counted(images, "image"), human_bytes(bytes)))});
   write_facts(page, file);
   write_sets(page, file);
-  if (parts.kernels) write_kernels(page, file);
+  if (kernels) write_kernels(page, file);
 }
 
 }  // namespace
@@ -194,12 +196,23 @@ std::string extent_text(const fatbin::Extent& extent) {
   return extent[1] != 1 ? format("{}x{}", extent[0], extent[1]) : std::to_string(extent[0]);
 }
 
-void write_inspection(Page& page, const Inventory& inventory, InspectParts parts) {
+void write_inspection(Page& page, const app::Inspection& inspection) {
+  const app::InspectOptions& asked = inspection.asked;
+  const auto& parts = inspection.program->parts;
+  if (asked.save_to) {
+    page.line({{"saved", Style::good},
+               format(": the facts of {} to {} ({})", counted(parts.size(), "file"), *asked.save_to,
+                      human_bytes(inspection.saved_bytes))});
+  }
+  // Whoever only saves wants no listing of thousands of files.
+  const bool listing = !asked.save_to || asked.kernels || asked.sizes;
   size_t plain = 0;
-  for (const FileInventory& file : inventory.files) {
-    if (inventory.files.size() == 1 || file.problem || uses_cuda(file) || !file.modules.empty()) {
-      write_file(page, file, parts);
-    } else {
+  for (const Part& part : parts) {
+    const FileFacts& file = *part.facts;
+    if (file.problem ||
+        (listing && (parts.size() == 1 || uses_cuda(file) || !file.modules.empty()))) {
+      write_file(page, part, asked.kernels);
+    } else if (listing) {
       ++plain;
     }
   }
@@ -207,7 +220,12 @@ void write_inspection(Page& page, const Inventory& inventory, InspectParts parts
     page.gap();
     page.line(format("{} with no device code (--json lists them)", counted(plain, "file")));
   }
-  if (parts.sizes) write_sizes(page, inventory);
+  write_sizes(page, inspection);
+  if (asked.export_to) {
+    page.gap();
+    page.line(
+        format("wrote {} to {}", counted(inspection.images_exported, "image"), *asked.export_to));
+  }
 }
 
 }  // namespace cuvet::report

@@ -1,29 +1,31 @@
-#include "judge/kernel_limits.hpp"
+#include "app/limits.hpp"
 
 #include <algorithm>
+#include <mutex>
 
+#include "app/check.hpp"
+#include "app/inputs.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "extract/details.hpp"
 #include "judge/modules.hpp"
+#include "resolve/resolve.hpp"
 #include "rules/target.hpp"
 
-namespace cuvet::judge {
+namespace cuvet::app {
 namespace {
 
 // Of every module that can load, including those that host code loads on demand.
-template <typename File>
-auto chosen_images(File& file, const Target& target) {
-  std::vector<decltype(&file.modules[0].images[0])> images;
-  const ModulesOutcome outcome = judge_modules(file, target, false);
+std::vector<fatbin::Image> chosen_images(const FileFacts& file, const Target& target) {
+  std::vector<fatbin::Image> images;
+  const judge::ModulesOutcome outcome = judge::judge_modules(file, target, false);
   for (size_t i = 0; i < file.sets.size(); ++i) {
     const Load& load = outcome.loads[i];
-    const bool decides = std::ranges::count(outcome.deciding, i, &DecidingSet::index) > 0;
+    const bool decides = std::ranges::count(outcome.deciding, i, &judge::DecidingSet::index) > 0;
     if (!load.loads() || !load.image ||
         (!decides && file.first_of(file.sets[i]).role != fatbin::Role::on_demand))
       continue;
     for (const size_t member : file.sets[i].members)
-      images.push_back(&file.modules[member].images[*load.image]);
+      images.push_back(file.modules[member].images[*load.image]);
   }
   return images;
 }
@@ -64,33 +66,51 @@ void keep_named(std::vector<KernelLimits>& kernels, const std::string& name) {
 
 }  // namespace
 
-const char* KernelLimits::launch_verdict() const {
-  return !violations.empty() ? "over" : left_to_jit.empty() ? "fits" : "depends-on-jit";
+const char* name_of(LaunchVerdict verdict) {
+  return std::array{"fits", "depends-on-jit", "over"}[static_cast<size_t>(verdict)];
 }
 
-bool LimitsResult::over() const {
-  return std::ranges::any_of(kernels,
-                             [](const KernelLimits& each) { return !each.violations.empty(); });
+LaunchVerdict KernelLimits::launch() const {
+  return !violations.empty()   ? LaunchVerdict::over
+         : left_to_jit.empty() ? LaunchVerdict::fits
+                               : LaunchVerdict::depends_on_jit;
 }
 
-LimitsResult find_limits(const std::string& path, const Target& target,
-                         const LaunchQuestion& question,
-                         std::function<void(const std::string&)> on_progress) {
+LaunchVerdict LimitsResult::launch() const {
+  LaunchVerdict worst = LaunchVerdict::fits;
+  for (const KernelLimits& each : kernels) worst = std::max(worst, each.launch());
+  return worst;
+}
+
+LimitsResult run_limits(const std::string& path, const Target& target,
+                        const LaunchQuestion& question,
+                        std::function<void(const std::string&)> on_progress) {
   const rules::Architecture* gpu = rules::find_architecture(target.cc());
   if (gpu == nullptr)
     throw Error(format("the limits of {} are not in cuvet's tables", target.cc().sm()));
-  const auto read_chosen = [&](FileInventory& file, Bytes bytes) {
-    extract::read_images(bytes, chosen_images(file, target));
+  if (holds_saved_facts(path))
+    throw UsageError(format("{} holds facts, but limits needs the files themselves", path));
+  const auto images = std::make_shared<std::map<const FileFacts*, std::vector<fatbin::Image>>>();
+  std::mutex mutex;
+  const auto read_chosen = [&](const Location& /*location*/, const FileFacts& file, Bytes bytes) {
+    std::vector<fatbin::Image> chosen = chosen_images(file, target);
+    std::vector<fatbin::Image*> unread;
+    for (fatbin::Image& image : chosen) unread.push_back(&image);
+    extract::read_images(bytes, std::move(unread));
+    const std::lock_guard lock(mutex);
+    (*images)[&file] = std::move(chosen);
   };
-  LimitsResult result{run_check({path}, {{target}},
-                                {.on_progress = std::move(on_progress), .on_binary = read_chosen}),
-                      question};
-  for (const FileInventory& file : result.check.inventory->files) {
-    if (file.problem) continue;
-    for (const fatbin::Image* image : chosen_images(file, target)) {
-      const Capability virtual_arch = image->virtual_arch.value_or(image->arch.cc);
-      for (const fatbin::Kernel& kernel : image->kernels) {
-        result.kernels.push_back({&file, image, &kernel, virtual_arch,
+  const auto program = resolve::read_program(
+      {path}, {}, {.on_progress = std::move(on_progress), .on_binary = read_chosen});
+  LimitsResult result{
+      .check = check_program(program, {{target}}), .question = question, .images = images};
+  result.check.paths = {path};
+  for (const Part& file : program->parts) {
+    if (file.facts->problem) continue;
+    for (const fatbin::Image& image : (*images)[file.facts.get()]) {
+      const Capability virtual_arch = image.virtual_arch.value_or(image.arch.cc);
+      for (const fatbin::Kernel& kernel : image.kernels) {
+        result.kernels.push_back({&file, &image, &kernel, virtual_arch,
                                   rules::launch_limits(kernel, virtual_arch, *gpu)});
       }
     }
@@ -111,4 +131,4 @@ LimitsResult find_limits(const std::string& path, const Target& target,
   return result;
 }
 
-}  // namespace cuvet::judge
+}  // namespace cuvet::app

@@ -2,13 +2,10 @@
 
 #include "model/result.hpp"
 
-namespace cuvet::judge {
+namespace cuvet::advice {
 
 // The fewest changes that make every kind of node work. One change is a driver for one kind of
 // node, or a new copy of one package. Of plans equally short, repairs beat drivers beat rebuilds.
 std::vector<Remedy> fleet_plan(const CheckResult& check);
 
-// "12 nodes", or "8 GPUs" where the fleet file names none.
-std::string size_of_kind(const NodeKind& kind);
-
-}  // namespace cuvet::judge
+}  // namespace cuvet::advice

@@ -1,16 +1,17 @@
-#include "judge/fleet_plan.hpp"
+#include "advice/fleet_plan.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "advice/remedies.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "judge/remedies.hpp"
 #include "judge/repairable.hpp"
+#include "rules/load.hpp"
 #include "rules/target.hpp"
 
-namespace cuvet::judge {
+namespace cuvet::advice {
 namespace {
 
 struct Failure {
@@ -107,8 +108,8 @@ class Planner {
     bool repairable = true;
     for (const auto& [kind, result] : failures) {
       gpus.insert(target(kind).cc());
-      paths.insert(result->file->place.on_disk);
-      repairable &= can_repair(*result, target(kind).with(oldest));
+      paths.insert(result->file->place.location.on_disk());
+      repairable &= judge::can_repair(*result, target(kind).with(oldest));
     }
     std::vector<std::string> names;
     for (const Capability cc : gpus) names.push_back(cc.sm());
@@ -132,10 +133,6 @@ class Planner {
 
 }  // namespace
 
-std::string size_of_kind(const NodeKind& kind) {
-  return kind.nodes.empty() ? counted(kind.gpus, "GPU") : counted(kind.nodes.size(), "node");
-}
-
 std::vector<Remedy> fleet_plan(const CheckResult& check) { return Planner(check).run(); }
 
-}  // namespace cuvet::judge
+}  // namespace cuvet::advice

@@ -2,12 +2,12 @@
 
 #include "model/result.hpp"
 
-namespace cuvet::judge {
+namespace cuvet::advice {
 
 // Gives each of a file's findings its remedies, cheapest first.
-void add_remedies(FileResult& result, const Target& target);
+void add_remedies(const Program& program, FileResult& result, const Target& target);
 
 std::string repair_command_line(const std::string& path, const std::vector<std::string>& gpus,
                                 const DriverInfo& driver);
 
-}  // namespace cuvet::judge
+}  // namespace cuvet::advice

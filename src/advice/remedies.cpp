@@ -1,13 +1,14 @@
-#include "judge/remedies.hpp"
+#include "advice/remedies.hpp"
 
 #include <algorithm>
 
+#include "advice/library_remedies.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "judge/repairable.hpp"
 #include "rules/target.hpp"
 
-namespace cuvet::judge {
+namespace cuvet::advice {
 namespace {
 
 Remedy rebuild_for(const Target& target) {
@@ -41,7 +42,8 @@ std::string path_word(const std::string& path) {
 
 // cuvet's own commands, where they would work.
 std::vector<Remedy> own_commands(Reason reason, const FileResult& result, const Target& target) {
-  const FileInventory& file = *result.file;
+  const FileFacts& file = result.facts();
+  const std::string& on_disk = result.file->place.location.on_disk();
   const bool jit = reason == reason::kJit && result.verdict == Verdict::jit;
   if (file.is_windows() || target.jit.force) return {};
   std::vector<Remedy> remedies;
@@ -51,14 +53,24 @@ std::vector<Remedy> own_commands(Reason reason, const FileResult& result, const 
     remedies.push_back({Effort::command,
                         target.local ? "Compile it now, on all cores, into the JIT cache:"
                                      : "On that machine, compile it ahead into the JIT cache:",
-                        "cuvet warm " + path_word(file.place.on_disk)});
+                        "cuvet warm " + path_word(on_disk)});
   }
-  if ((jit || reason == result.reason) && can_repair(result, target)) {
-    remedies.push_back(
-        {Effort::command, "Make a copy that runs from cubins; this needs no source:",
-         repair_command_line(file.place.on_disk, {target.cc().sm()}, target.driver)});
+  if ((jit || reason == result.reason) && judge::can_repair(result, target)) {
+    remedies.push_back({Effort::command, "Make a copy that runs from cubins; this needs no source:",
+                        repair_command_line(on_disk, {target.cc().sm()}, target.driver)});
   }
   return remedies;
+}
+
+std::vector<Remedy> compiler_remedies(const Finding& finding, const Compiler& compiler,
+                                      const Target& target) {
+  const char* name = name_of(compiler.kind);
+  if (finding.reason == reason::kCompilerLacksGpu)
+    return {{Effort::install, format("Install {} {}.", name, rules::toolkit_range(target.cc()))}};
+  if (finding.reason != reason::kCompilerTooNew || finding.error != cuda_error::kInvalidImage)
+    return {};
+  return {{Effort::install, format("Install {} {} or earlier, or update the driver.", name,
+                                   target.driver.cuda().str())}};
 }
 
 std::vector<Remedy> remedies_for(Reason reason, const FileResult& result, const Target& target) {
@@ -85,6 +97,10 @@ std::vector<Remedy> remedies_for(Reason reason, const FileResult& result, const 
                                      cuda.major >= 11 ? format("{}.x", cuda.major) : cuda.str())}};
   }
   if (reason == reason::kDamaged) return {{Effort::install, "Download or install the file again."}};
+  if (reason == reason::kFactsMissing)
+    return {{Effort::command, "Save the files again, with all that a verdict needs:",
+             format("cuvet inspect {} --save facts.cuvet",
+                    path_word(result.file->place.location.on_disk()))}};
   if (reason == reason::kNeedsDeviceLink)
     return {{Effort::command, "Check the linked program instead."}};
   if (reason == reason::kUnsupportedFormat || reason == reason::kLimitReached) {
@@ -102,9 +118,13 @@ std::string repair_command_line(const std::string& path, const std::vector<std::
                 driver.assumed ? "" : " --driver " + version);
 }
 
-void add_remedies(FileResult& result, const Target& target) {
+void add_remedies(const Program& program, FileResult& result, const Target& target) {
   for (Finding& finding : result.findings) {
     if (finding.severity == Severity::note) continue;
+    finding.remedies = library_remedies(program, *result.file, finding);
+    if (!finding.remedies.empty()) continue;  // no other build or driver mends the search path
+    if (const auto& compiler = result.facts().compiler)
+      finding.remedies = compiler_remedies(finding, *compiler, target);
     std::ranges::copy(remedies_for(finding.reason, result, target),
                       std::back_inserter(finding.remedies));
     std::ranges::copy(own_commands(finding.reason, result, target),
@@ -116,4 +136,4 @@ void add_remedies(FileResult& result, const Target& target) {
   }
 }
 
-}  // namespace cuvet::judge
+}  // namespace cuvet::advice

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/result.hpp"
+
+namespace cuvet::advice {
+
+// For a finding about the libraries that `file` loads; none for any other.
+std::vector<Remedy> library_remedies(const Program& program, const Part& file,
+                                     const Finding& finding);
+
+}  // namespace cuvet::advice

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "app/targets.hpp"
+#include "model/result.hpp"
+
+namespace cuvet::app {
+
+struct CheckOptions {
+  TargetRequest targets{};
+  bool strict = false;
+  bool follow_libraries = false;
+  bool grid = false;  // also judge common GPUs by long-lived drivers
+  std::function<void(const std::string&)> on_progress{};
+};
+
+// All of `cuvet check` but its report.
+CheckResult run_check(const std::vector<std::string>& paths, const CheckOptions& options);
+
+// Its last two stages.
+CheckResult check_program(std::shared_ptr<const Program> program, const ChosenTargets& chosen,
+                          const CheckOptions& options = {});
+
+}  // namespace cuvet::app

@@ -1,0 +1,38 @@
+#include "app/output.hpp"
+
+#include <fcntl.h>
+
+#include "base/error.hpp"
+#include "extract/extract.hpp"
+#include "platform/file.hpp"
+#include "platform/paths.hpp"
+#include "source/contents.hpp"
+
+namespace cuvet::app {
+
+void check_output_path(const std::string& path, const std::vector<std::string>& inputs) {
+  const auto status = platform::find_status(path);
+  if (!status || status->kind != platform::PathKind::file) return;
+  const platform::MappedFile file(path);
+  if (extract::is_binary(file.bytes()) || source::is_archive(file.bytes()))
+    throw UsageError(
+        format("{} is a binary or an archive, and will not be overwritten with a report", path));
+  for (const std::string& input : inputs) {
+    if (platform::status_of(input).id == status->id)
+      throw UsageError(format("{} is an input, and will not be overwritten", path));
+  }
+}
+
+void write_output(const std::string& path, std::string_view content) {
+  const auto status = platform::find_status(path);
+  if (status && (status->kind != platform::PathKind::file || path.starts_with("/dev/"))) {
+    const platform::Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    if (!stream) throw_io("write", path);
+    return platform::write_all(stream.get(), content, path);
+  }
+  platform::NewFile file(path);
+  file.write(content);
+  file.commit();
+}
+
+}  // namespace cuvet::app

@@ -1,0 +1,94 @@
+#include "judge/summary.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "judge/host_needs.hpp"
+#include "rules/target.hpp"
+
+namespace cuvet::judge {
+namespace {
+
+void find_minimum_driver(TargetResult& result) {
+  const Target& target = result.target;
+  size_t cuda_files = 0;
+  bool windows = false;
+  for (const FileResult& file : result.files) {
+    if (!uses_cuda(file.facts())) continue;
+    ++cuda_files;
+    windows |= uses_windows_numbers(file.facts(), target.driver);
+  }
+  DriverFloor floor = rules::first_release(rules::first_branch_for(target.gpu), windows);
+  const int first_branch = rules::branch_number(floor);
+  const Part* set_by = nullptr;
+  bool any_driver_helps = true;
+  for (const FileResult& file : result.files) {
+    if (file.optional) continue;
+    any_driver_helps &= file.min_driver.has_value();
+    if (!file.min_driver) continue;
+    result.driver_mends_some |= !rules::meets(target.driver, *file.min_driver);
+    if (uses_cuda(file.facts()) && floor < *file.min_driver) {
+      floor = *file.min_driver;
+      set_by = file.file;
+    }
+  }
+  if (!any_driver_helps) return;
+  if (cuda_files > 1 && rules::branch_number(floor) > first_branch)
+    result.min_driver_set_by = set_by;
+  result.min_driver = std::move(floor);
+}
+
+void put_worst_first(std::vector<FileResult>& files) {
+  std::ranges::stable_sort(files, std::greater(), [](const FileResult& file) {
+    // Of files that fail, the one with the most kernels at stake is the likeliest culprit.
+    const bool failing = !runs(file.standing());
+    return std::tuple(file.standing(), failing && !file.file->is_dependency,
+                      failing ? file.counts.total() : 0);
+  });
+}
+
+std::vector<PackageResult> by_package(const std::vector<FileResult>& files) {
+  std::map<std::string_view, PackageResult> named;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const FileResult& file = files[i];
+    if (!uses_cuda(file.facts()) && file.findings.empty()) continue;
+    PackageResult& package = named[file.file->package];
+    package.name = file.file->package;
+    package.verdict = std::max(package.verdict, file.standing());
+    package.files.push_back(i);
+  }
+  std::vector<PackageResult> packages;
+  packages.reserve(named.size());
+  for (auto& [name, package] : named) packages.push_back(std::move(package));
+  std::ranges::stable_sort(packages, std::greater(), [](const PackageResult& p) {
+    return std::pair(p.verdict, p.files.size());
+  });
+  return packages;
+}
+
+}  // namespace
+
+void sum_up(TargetResult& result) {
+  for (const FileResult& file : result.files) {
+    result.verdict = std::max(result.verdict, file.standing());
+    if (file.standing() == Verdict::jit) result.jit_bytes += file.counts.jit_bytes;
+  }
+  find_minimum_driver(result);
+  put_worst_first(result.files);
+  result.packages = by_package(result.files);
+}
+
+std::vector<PackageRow> package_matrix(const std::vector<TargetResult>& results) {
+  std::map<std::string, std::vector<Verdict>> named;
+  for (size_t i = 0; i < results.size(); ++i) {
+    for (const PackageResult& package : results[i].packages)
+      named.try_emplace(package.name, results.size()).first->second[i] = package.verdict;
+  }
+  std::vector<PackageRow> rows;
+  for (auto& [name, verdicts] : named) rows.push_back({name, std::move(verdicts)});
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const PackageRow& row) { return std::ranges::max(row.verdicts); });
+  return rows;
+}
+
+}  // namespace cuvet::judge

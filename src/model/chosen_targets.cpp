@@ -1,0 +1,11 @@
+#include "model/chosen_targets.hpp"
+
+#include "base/text.hpp"
+
+namespace cuvet::inline model {
+
+std::string size_of_kind(const NodeKind& kind) {
+  return kind.nodes.empty() ? counted(kind.gpus, "GPU") : counted(kind.nodes.size(), "node");
+}
+
+}  // namespace cuvet::inline model

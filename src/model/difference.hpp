@@ -1,0 +1,34 @@
+#pragma once
+
+#include "model/result.hpp"
+
+namespace cuvet::inline model {
+
+enum class Change { same, gained, lost, to_jit, to_native, unknown };
+const char* name_of(Change change);
+
+struct GpuChange {
+  Capability cc;
+  Change change = Change::same;
+  Verdict before = Verdict::fails;
+  Verdict after = Verdict::fails;
+  std::optional<DriverFloor> driver_before;
+  std::optional<DriverFloor> driver_after;
+};
+
+struct SizeChange {
+  std::string target;
+  uint64_t before = 0;
+  uint64_t after = 0;
+};
+
+struct Difference {
+  std::vector<GpuChange> gpus;  // every architecture
+  std::vector<SizeChange> sizes;
+  std::vector<std::string>
+      problems;  // files that could not be read, or that a report says too little of
+
+  std::vector<Capability> with(Change change) const;
+};
+
+}  // namespace cuvet::inline model

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/reason.hpp"
+
+namespace cuvet::inline model {
+
+enum class Severity { note, warning, error };
+const char* name_of(Severity severity);
+
+// From cheapest to dearest.
+enum class Effort { setting, command, install, driver, rebuild };
+
+struct Remedy {
+  Effort effort = Effort::command;
+  std::string text;
+  std::string command{};  // ready to paste; may be empty
+
+  bool operator==(const Remedy&) const = default;
+};
+
+struct Part;
+
+struct Finding {
+  Reason reason;
+  Severity severity = Severity::note;
+  Basis basis = Basis::documented;
+  std::string message;
+  int error = 0;  // the CUDA error that the user will see, if there is one
+  std::vector<std::string> evidence{};
+  std::vector<std::string> kernels{};  // mangled
+  bool more_kernels = false;           // some modules were not read for their names
+  std::vector<Remedy> remedies{};
+  // What the remedies are made from, where the file and the target do not tell.
+  std::string library{};
+  std::vector<const Part*> copies{};
+};
+
+}  // namespace cuvet::inline model

@@ -1,0 +1,46 @@
+#include "resolve/resolve.hpp"
+
+#include "base/error.hpp"
+#include "model/library_name.hpp"
+#include "resolve/packages.hpp"
+
+namespace cuvet::resolve {
+
+std::shared_ptr<const Program> make_program(Inventory inventory, const LoaderOptions& options,
+                                            const extract::Extractor& extractor) {
+  if (inventory.clash && options.everywhere) {
+    throw UsageError(
+        format("two of the inputs have different files at {}, so their libraries cannot "
+               "be followed together; check them one at a time",
+               *inventory.clash));
+  }
+  const auto program = std::make_shared<Program>();
+  program->trees = std::move(inventory.trees);
+  program->links_wanted = options.everywhere;
+  FileSpace space(*program, extractor);
+  for (PlacedFile& file : inventory.files) {
+    const size_t tree = file.place.tree;
+    Part& part = program->parts.emplace_back(
+        Part{std::move(file.facts), std::move(file.place), &program->trees[tree]});
+    // Only a program's real folder and a driver's real name ever matter.
+    const bool wanted = tree == kDisk && (part.facts->kind == object::HostKind::executable ||
+                                          is_driver_library(part.facts->library_name()));
+    const auto real = wanted ? space.real_path({tree, part.place.path}) : std::nullopt;
+    part.real_path = real ? "/" + *real : part.place.path;
+  }
+  assign_packages(*program, space);
+  follow_libraries(*program, space, options);
+  for (Part& part : program->parts) {
+    if (part.is_dependency) assign_package_by_path(part);
+  }
+  return program;
+}
+
+std::shared_ptr<const Program> read_program(const std::vector<std::string>& paths,
+                                            const LoaderOptions& options,
+                                            const extract::ExtractOptions& reading) {
+  const extract::Extractor extractor(reading);
+  return make_program(source::scan(paths, extractor), options, extractor);
+}
+
+}  // namespace cuvet::resolve
