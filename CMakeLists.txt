@@ -33,6 +33,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
+include(cmake/worker.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 

@@ -46,7 +46,8 @@ struct CheckReport {
   std::string json;
 };
 
-/// Without `request.gpus`, it forks a child to ask the driver.
+/// Without `request.gpus`, it asks the driver in a short-lived process, whose program is embedded
+/// in the library, and throws IoError if that cannot be started. It may be called from any thread.
 CheckReport check(const std::vector<std::string>& paths, const CheckRequest& request = {});
 
 struct ImageReport {

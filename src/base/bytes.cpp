@@ -1,8 +1,5 @@
 #include "base/bytes.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "base/error.hpp"
 #include "base/limits.hpp"
 
@@ -22,11 +19,7 @@ std::string_view Bytes::string_at(uint64_t offset, std::string_view what) const 
 }
 
 void Bytes::drop_pages() const {
-  if (!mapped_ || size() < kMiB) return;
-  const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  const auto address = reinterpret_cast<uintptr_t>(data());
-  const uint64_t skip = align_up(address, page) - address;
-  madvise(const_cast<char*>(data()) + skip, (size() - skip) / page * page, MADV_DONTNEED);
+  if (drop_ != nullptr && size() >= kMiB) drop_(data_);
 }
 
 }  // namespace cuvet::inline base

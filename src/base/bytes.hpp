@@ -16,8 +16,9 @@ class Bytes {
  public:
   Bytes() = default;
   explicit Bytes(std::string_view data) : data_(data) {}
-  // A view of a read-only file mapping, whose pages may be dropped and read again.
-  static Bytes of_mapping(std::string_view data) { return {data, 0, true}; }
+  // A view of a read-only file mapping, whose pages `drop` gives back until they are read again.
+  using PageDropper = void (*)(std::string_view part);
+  static Bytes of_mapping(std::string_view data, PageDropper drop) { return {data, 0, drop}; }
 
   const char* data() const { return data_.data(); }
   uint64_t size() const { return data_.size(); }
@@ -26,7 +27,7 @@ class Bytes {
   // Where this view starts in its file.
   uint64_t origin() const { return origin_; }
   // The same bytes as a file of their own, such as an archive member.
-  Bytes rebased() const { return {data_, 0, mapped_}; }
+  Bytes rebased() const { return {data_, 0, drop_}; }
 
   bool holds(uint64_t offset, uint64_t length) const {
     return offset <= size() && length <= size() - offset;
@@ -38,7 +39,7 @@ class Bytes {
 
   Bytes slice(uint64_t offset, uint64_t length, std::string_view what) const {
     if (!holds(offset, length)) fail(offset, length, what);
-    return {data_.substr(offset, length), origin_ + offset, mapped_};
+    return {data_.substr(offset, length), origin_ + offset, drop_};
   }
   Bytes from(uint64_t offset, std::string_view what) const {
     return slice(offset, offset <= size() ? size() - offset : 0, what);
@@ -69,13 +70,13 @@ class Bytes {
   void drop_pages() const;
 
  private:
-  Bytes(std::string_view data, uint64_t origin, bool mapped)
-      : data_(data), origin_(origin), mapped_(mapped) {}
+  Bytes(std::string_view data, uint64_t origin, PageDropper drop)
+      : data_(data), origin_(origin), drop_(drop) {}
   [[noreturn]] void fail(uint64_t offset, uint64_t length, std::string_view what) const;
 
   std::string_view data_;
   uint64_t origin_ = 0;
-  bool mapped_ = false;
+  PageDropper drop_ = nullptr;
 };
 
 constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {

@@ -1,14 +1,11 @@
-#include <fcntl.h>
-
-#include <filesystem>
-
+#include "judge/check.hpp"
 #include "app/targets.hpp"
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "judge/check.hpp"
 #include "machine/jit_cache.hpp"
 #include "platform/file.hpp"
+#include "platform/paths.hpp"
 #include "report/ci/ci_reports.hpp"
 #include "report/html/html.hpp"
 #include "report/json/check_json.hpp"
@@ -28,19 +25,13 @@ int check_exit_code(const CheckResult& check, bool fail_on_jit) {
 
 // A slip such as `--html libfoo.so` must not cost anyone a binary.
 void save_report(const std::string& path, std::string_view text) {
-  std::error_code ignored;
-  const auto status = std::filesystem::status(path, ignored);
-  if (std::filesystem::is_regular_file(status) &&
+  const auto status = platform::find_status(path);
+  if (status && status->kind == platform::PathKind::file &&
       source::is_worth_reading("", platform::MappedFile(path).bytes())) {
     throw UsageError(
         format("{} is a binary or an archive, and will not be overwritten with a report", path));
   }
-  if (std::filesystem::exists(status) &&
-      (!std::filesystem::is_regular_file(status) || path.starts_with("/dev/"))) {
-    const platform::Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (!stream) throw_io("write", path);
-    return platform::write_all(stream.get(), text, path);
-  }
+  if (platform::is_stream(path)) return platform::append_to(path, text);
   platform::NewFile file(path);
   file.write(text);
   file.commit();

@@ -1,11 +1,9 @@
 #include "cli/command.hpp"
 
-#include <unistd.h>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "platform/file.hpp"
 #include "platform/process.hpp"
+#include "platform/terminal.hpp"
 
 namespace cuvet::cli {
 
@@ -35,11 +33,11 @@ const std::vector<Command>& commands() {
 }
 
 report::Page new_page() {
-  return report::Page(isatty(STDOUT_FILENO) != 0 &&
+  return report::Page(platform::is_terminal(platform::Stream::output) &&
                       platform::environment_variable("NO_COLOR").value_or("").empty() &&
                       platform::environment_variable("TERM") != "dumb");
 }
 
-void print(std::string_view text) { platform::write_all(STDOUT_FILENO, text, "the output"); }
+void print(std::string_view text) { platform::write_output(text); }
 
 }  // namespace cuvet::cli

@@ -1,7 +1,5 @@
 #include "advice/explain.hpp"
 
-#include <unistd.h>
-
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
@@ -15,7 +13,7 @@ constexpr uint64_t kMaxLogBytes = 256 * kMiB;
 
 int explain_main(const Arguments& args) {
   std::string text = join(args.all("TEXT"), " ");
-  if (text == "-") text = platform::read_all(STDIN_FILENO, "the standard input", kMaxLogBytes);
+  if (text == "-") text = platform::read_input(text, kMaxLogBytes, "the standard input");
   print_report(args, advice::explain(text), report::write_readings, report::readings_json);
   return kExitOk;
 }

@@ -1,9 +1,7 @@
-#include <unistd.h>
-
 #include "app/targets.hpp"
 #include "base/error.hpp"
 #include "cli/command.hpp"
-#include "platform/file.hpp"
+#include "platform/terminal.hpp"
 #include "report/flags_report.hpp"
 #include "rules/target.hpp"
 
@@ -17,7 +15,7 @@ int print_advice(const Arguments& args, const advice::FlagsAdvice& advice) {
     if (!advice.flags.empty()) print(advice.flags + "\n");
     report::Page notes(false);
     report::write_advice_notes(notes, advice);
-    platform::write_all(STDERR_FILENO, notes.text(), "the notes");
+    platform::write_error(notes.text());
   }
   return advice.flags.empty() ? kExitProblem : kExitOk;
 }
@@ -34,7 +32,7 @@ bool suits_fleet(const advice::FlagsAdvice& advice, const std::vector<Target>& f
                "or update that driver",
                advice.toolkit->version.str(), target.label(), target.driver.cuda().str()));
   }
-  platform::write_all(STDERR_FILENO, notes.text(), "the notes");
+  platform::write_error(notes.text());
   return notes.text().empty();
 }
 

@@ -1,12 +1,10 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
-#include <csignal>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/manual.hpp"
+#include "platform/terminal.hpp"
 
 namespace cuvet::cli {
 namespace {
@@ -33,7 +31,7 @@ void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
 }
 
 int complain(std::string_view message, int code) {
-  std::fputs(format("cuvet: {}\n", printable(message)).c_str(), stderr);
+  platform::write_error(format("cuvet: {}\n", printable(message)));
   return code;
 }
 
@@ -71,16 +69,8 @@ int run(int argc, char** argv) {
   }
   if (chosen != nullptr) return chosen->run(arguments);
   if (!generate.empty()) return print(generated_manual(generate)), kExitOk;
-  std::fputs(app.help().c_str(), stderr);
+  platform::write_error(app.help());
   return kExitUsage;
-}
-
-// Files are mapped, so one that shrinks or loses its disk while it is read raises SIGBUS.
-void on_bus_error(int /*signal*/) {
-  constexpr std::string_view kMessage =
-      "cuvet: a file changed or became unreadable while it was read\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
-  _exit(kExitUnknown);
 }
 
 }  // namespace
@@ -89,7 +79,8 @@ void on_bus_error(int /*signal*/) {
 int main(int argc, char** argv) {
   using namespace cuvet;
   using namespace cuvet::cli;
-  std::signal(SIGBUS, on_bus_error);
+  platform::exit_on_mapping_fault("cuvet: a file changed or became unreadable while it was read\n",
+                                  kExitUnknown);
   try {
     return run(argc, argv);
   } catch (const UsageError& error) {

@@ -1,14 +1,12 @@
 #include "cli/progress.hpp"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "platform/terminal.hpp"
 
 namespace cuvet::cli {
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+Progress::Progress() : on_terminal_(platform::is_terminal(platform::Stream::error)) {}
 
 void Progress::set(std::string text) {
   if (!on_terminal_) return;
@@ -29,12 +27,11 @@ void Progress::draw_until_finished() {
   std::unique_lock lock(mutex_);
   if (wake_.wait_for(lock, 1s, [this] { return finished_; })) return;
   do {
-    winsize window{};
-    const size_t width =
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 10 ? window.ws_col : 80;
-    std::fputs(format("\r{}\033[K", shortened(printable(text_), width - 1)).c_str(), stderr);
+    const size_t columns = platform::terminal_columns(platform::Stream::error).value_or(0);
+    const size_t width = columns > 10 ? columns : 80;
+    platform::write_error(format("\r{}\033[K", shortened(printable(text_), width - 1)));
   } while (!wake_.wait_for(lock, 100ms, [this] { return finished_; }));
-  std::fputs("\r\033[K", stderr);
+  platform::write_error("\r\033[K");
 }
 
 void Progress::finish() {

@@ -1,23 +1,23 @@
 #include "driver/api.hpp"
 
-#include <dlfcn.h>
-
 #include <array>
 
 #include "base/format.hpp"
+#include "platform/library.hpp"
 
 namespace cuvet::driver {
 
-DriverApi open_driver() {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw DriverUnavailable(dlerror());
+DriverApi open_driver(const std::string& library_name) {
+  const platform::SharedLibrary library(library_name);
+  if (library.is_absent()) throw DriverAbsent(library.failure());
+  if (!library) throw DriverUnavailable(library.failure());
   DriverApi api;
   const auto find = [&]<typename Function>(Function*& slot, const char* name) {
-    slot = reinterpret_cast<Function*>(dlsym(library, name));
+    slot = reinterpret_cast<Function*>(library.symbol(name));
     return slot != nullptr;
   };
   const auto bind = [&](auto& slot, const char* name) {
-    if (!find(slot, name)) throw DriverUnavailable(format("libcuda.so.1 lacks {}", name));
+    if (!find(slot, name)) throw DriverUnavailable(format("{} lacks {}", kDriverLibrary, name));
   };
   const auto want = [&](auto& slot, const char* name) {
     if (!find(slot, name)) api.missing = name;
@@ -25,8 +25,7 @@ DriverApi open_driver() {
   CuResult (*get_version)(int*) = nullptr;
   bind(get_version, "cuDriverGetVersion");
   get_version(&api.version);
-  Dl_info place{};
-  if (dladdr(reinterpret_cast<void*>(get_version), &place) != 0) api.path = place.dli_fname;
+  api.path = platform::library_holding(reinterpret_cast<void*>(get_version));
   bind(api.init, "cuInit");
   bind(api.device_count, "cuDeviceGetCount");
   bind(api.device_get, "cuDeviceGet");
@@ -63,7 +62,8 @@ DriverApi open_driver() {
 
 bool has_driver_library(const DriverApi& api, const std::string& name) {
   const std::string beside = api.path.substr(0, api.path.rfind('/') + 1) + name;
-  return dlopen(name.c_str(), RTLD_LAZY) != nullptr || dlopen(beside.c_str(), RTLD_LAZY) != nullptr;
+  return platform::SharedLibrary(name, platform::Binding::lazy) ||
+         platform::SharedLibrary(beside, platform::Binding::lazy);
 }
 
 DriverLoad load_with_log(const DriverApi& api, const void* image) {

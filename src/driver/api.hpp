@@ -89,8 +89,16 @@ class DriverUnavailable : public Error {
   using Error::Error;
 };
 
-// Opens libcuda.so.1 as any CUDA program would. It is never closed. Throws DriverUnavailable.
-DriverApi open_driver();
+// There is no such library, as opposed to one that cannot be used.
+class DriverAbsent : public DriverUnavailable {
+ public:
+  using DriverUnavailable::DriverUnavailable;
+};
+
+constexpr const char* kDriverLibrary = "libcuda.so.1";
+
+// Opens the driver as any CUDA program would. It is never closed. Throws DriverUnavailable.
+DriverApi open_driver(const std::string& library_name = kDriverLibrary);
 
 // Whether the loader finds one of the driver's other libraries, by name or beside libcuda.
 bool has_driver_library(const DriverApi& api, const std::string& name);

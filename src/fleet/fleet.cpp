@@ -1,8 +1,5 @@
 #include "fleet/fleet.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "base/decode.hpp"
@@ -15,10 +12,7 @@
 namespace cuvet::fleet {
 
 void Fleet::read(const std::string& path) {
-  const platform::Descriptor file(path == "-" ? dup(STDIN_FILENO)
-                                              : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw_io("open", path);
-  const std::string text = decode_saved_text(platform::read_all(file.get(), path, 512 * kMiB));
+  const std::string text = decode_saved_text(platform::read_input(path, 512 * kMiB));
   if (text.find('\0') != std::string::npos)
     throw UsageError(format("{} is not text; save a spreadsheet as CSV", path));
   const uint64_t before = rows_;

@@ -7,6 +7,7 @@
 #include "machine/visible_devices.hpp"
 #include "platform/process.hpp"
 #include "rules/target.hpp"
+#include "worker/protocol.hpp"
 
 namespace cuvet::machine {
 namespace {
@@ -72,14 +73,14 @@ class Doctor {
     const std::string release = probe_.release();
     const bool differs =
         !release.empty() && !machine_.kernel_release.empty() && release != machine_.kernel_release;
-    if (probe_.library.empty() && !probe_.hung) {
+    if (probe_.library.empty() && probe_.trouble != ProbeTrouble::hung_or_crashed) {
       add(Severity::error, reason::kNoDriver, probe_.why_no_gpu(), get_a_driver(),
           cuda_error::kInsufficientDriver, Basis::measured);
     } else if (copy != nullptr && copy->kind == "stub") {
       add(Severity::error, reason::kStubDriver,
           format("the libcuda that loads is a stub, which is only for linking: {}", copy->path),
           avoid(*copy), cuda_error::kStubLibrary, Basis::measured);
-    } else if (!probe_.failure.empty()) {
+    } else if (probe_.trouble != ProbeTrouble::none) {
       add(Severity::error, reason::kDriverUnresponsive, probe_.failure,
           {Effort::driver, "Look for a failed GPU in the kernel's log, then restart the machine:",
            "sudo dmesg | grep -E 'NVRM|Xid'"},
@@ -164,10 +165,9 @@ class Doctor {
            "Let the driver use cubins:", "unset CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"});
     }
     // WSL keeps these in the Windows driver store, where only libcuda finds them.
-    if (!machine_.gpus.empty() && !machine_.is("WSL") &&
-        probe_.jit_libraries.count(kPtxJitLibrary) == 0) {
+    if (!machine_.gpus.empty() && !machine_.is("WSL") && !probe_.has_ptx_compiler()) {
       add(Severity::warning, reason::kJitLibraryMissing,
-          format("{} is missing, so PTX cannot be compiled", kPtxJitLibrary),
+          format("{} is missing, so PTX cannot be compiled", worker::kPtxJitLibrary),
           {Effort::install,
            "Install it from the same release as the driver. In a container, set "
            "NVIDIA_DRIVER_CAPABILITIES=compute."},

@@ -1,13 +1,10 @@
 #include "machine/jit_cache.hpp"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-#include <unistd.h>
-
 #include <filesystem>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "platform/system.hpp"
 #include "rules/jit_cost.hpp"
 
 namespace cuvet::machine {
@@ -50,11 +47,10 @@ JitCache JitCache::on_this_machine(const Environment& environment) {
   fs::path existing = fs::absolute(cache.path, error);  // the driver creates what is missing
   while (existing.has_relative_path() && !fs::exists(existing, error))
     existing = existing.parent_path();
-  cache.writable = !cache.path.empty() && fs::is_directory(existing, error) &&
-                   access(existing.c_str(), W_OK | X_OK) == 0;
-  if (struct statfs disk{}; statfs(existing.c_str(), &disk) == 0) {
-    cache.free_bytes = disk.f_bavail * static_cast<uint64_t>(disk.f_bsize);
-    cache.transient = disk.f_type == TMPFS_MAGIC || disk.f_type == OVERLAYFS_SUPER_MAGIC;
+  cache.writable = !cache.path.empty() && platform::can_write_in(existing);
+  if (const auto disk = platform::disk_holding(existing)) {
+    cache.free_bytes = disk->free_bytes;
+    cache.transient = disk->transient;
   }
   fs::recursive_directory_iterator it(cache.path, fs::directory_options::skip_permission_denied,
                                       error);

@@ -66,7 +66,7 @@ std::vector<DriverCopy> find_driver_copies(const DriverProbe& probe) {
     const fs::path real = fs::canonical(path, error);
     if (error || !seen.insert(real).second) return;
     const bool loads = real == probe.real_library();
-    const bool works = loads && probe.init_error == 0 && probe.failure.empty();
+    const bool works = loads && probe.init_error == 0 && probe.trouble == ProbeTrouble::none;
     const bool stub = (loads && probe.init_error == cuda_error::kStubLibrary) ||
                       (!works && judge::is_stub_driver(real.string(), fs::file_size(real, error)));
     const std::string number = split_library_name(real.filename().string()).number;
@@ -147,8 +147,9 @@ ThisMachine examine_machine() {
   }
   const bool filtered = machine.variables.count("CUDA_VISIBLE_DEVICES") > 0 ||
                         machine.variables.count("CUDA_DEVICE_ORDER") > 0;
-  machine.gpus = filtered && machine.probe.failure.empty() ? probe_driver({.every_gpu = true}).gpus
-                                                           : machine.probe.gpus;
+  machine.gpus = filtered && machine.probe.trouble == ProbeTrouble::none
+                     ? probe_driver({.every_gpu = true}).gpus
+                     : machine.probe.gpus;
   machine.kernel_release = kernel_driver_release();
   machine.copies = find_driver_copies(machine.probe);
   for (const std::string& path : find_toolkit_programs("nvcc"))

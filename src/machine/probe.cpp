@@ -1,83 +1,65 @@
 #include "machine/probe.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "driver/api.hpp"
-#include "platform/file.hpp"
+#include "machine/driver_worker.hpp"
 #include "platform/process.hpp"
 #include "rules/load.hpp"
 
 namespace cuvet::machine {
 namespace {
 
-constexpr int kLastAttribute = 130;
-
-// Runs in the child. Each fact is sent as soon as it is known, so a hang loses only what follows.
-void send_driver_facts(int fd, ProbeOptions options) {
-  if (options.every_gpu) {
-    unsetenv("CUDA_VISIBLE_DEVICES");
-    if (platform::environment_variable("CUDA_DEVICE_ORDER") != "PCI_BUS_ID")
-      unsetenv("CUDA_DEVICE_ORDER");
-  }
-  const auto send = [&](std::string_view key, const auto& value) {
-    platform::write_all(fd, format("{} {}", key, value) + '\0', "a pipe");
-  };
-  try {
-    const driver::DriverApi api = driver::open_driver();
-    send("library", api.path);
-    send("cuda", api.version);
-    for (const char* name : {kPtxJitLibrary, "libnvidia-nvvm.so.4"}) {
-      if (options.jit_libraries && driver::has_driver_library(api, name)) send("jit", name);
-    }
-    int count = 0;
-    driver::CuResult result = api.init(0);
-    if (result == 0) result = api.device_count(&count);
-    send("init", result);
-    for (int ordinal = 0; result == 0 && ordinal < count; ++ordinal) {
-      int device = 0;
-      std::array<char, 256> name{};
-      size_t memory = 0;
-      if (api.device_get(&device, ordinal) != 0) continue;
-      api.device_name(name.data(), name.size() - 1, device);
-      api.device_memory(&memory, device);
-      send("gpu", name.data());
-      send("memory", memory);
-      if (std::array<unsigned char, 16> id{};
-          api.device_uuid != nullptr && api.device_uuid(id.data(), device) == 0) {
-        std::string text = "GPU";
-        for (size_t i = 0; i < id.size(); ++i)
-          text += format("{}{:02x}", i % 2 == 0 && i <= 10 && i != 2 ? "-" : "", id[i]);
-        send("uuid", text);
-      }
-      for (int id = 1, value = 0; id <= kLastAttribute; ++id) {
-        if (api.device_attribute(&value, id, device) == 0) send(std::to_string(id), value);
-      }
-    }
-  } catch (const Error& error) {
-    send("failure", error.what());
-  }
+Environment probe_environment(ProbeOptions options) {
+  Environment environment = platform::current_environment();
+  if (!options.every_gpu) return environment;
+  environment.erase("CUDA_VISIBLE_DEVICES");
+  if (environment["CUDA_DEVICE_ORDER"] != "PCI_BUS_ID") environment.erase("CUDA_DEVICE_ORDER");
+  return environment;
 }
 
-void take_driver_fact(std::string_view key, std::string_view value, DriverProbe& probe) {
-  const uint64_t wide = parse_unsigned(value).value_or(0);
-  const auto number = static_cast<int>(wide);
-  if (key == "library") probe.library = value;
-  if (key == "cuda") probe.cuda = Version::from_cuda_number(number);
-  if (key == "init") probe.init_error = number;
-  if (key == "failure") probe.failure = value;
-  if (key == "gpu") probe.gpus.push_back({.name = std::string(value)});
-  if (key == "jit") probe.jit_libraries.emplace(value);
-  if (probe.gpus.empty()) return;
-  if (key == "uuid") probe.gpus.back().uuid = value;
-  if (key == "memory") probe.gpus.back().memory_bytes = wide;
-  if (const auto id = parse_unsigned(key))
-    probe.gpus.back().attributes[static_cast<int>(*id)] = number;
+void take_driver_fact(worker::Fact fact, std::string_view value, DriverProbe& probe) {
+  using worker::Fact;
+  using worker::take_number;
+  switch (fact) {
+    case Fact::no_library:
+    case Fact::unusable_library:
+      probe.trouble =
+          fact == Fact::no_library ? ProbeTrouble::no_library : ProbeTrouble::unusable_library;
+      probe.failure = value;
+      break;
+    case Fact::library:
+      probe.library = value;
+      break;
+    case Fact::cuda:
+      probe.cuda = Version::from_cuda_number(take_number<int>(value));
+      break;
+    case Fact::jit_library:
+      probe.jit_libraries.emplace(value);
+      break;
+    case Fact::init:
+      probe.init_error = take_number<int>(value);
+      break;
+    case Fact::gpu:
+      probe.gpus.push_back({.name = std::string(value)});
+      break;
+    case Fact::memory:
+      probe.gpus.back().memory_bytes = take_number<uint64_t>(value);
+      break;
+    case Fact::uuid:
+      probe.gpus.back().uuid = value;
+      break;
+    case Fact::attribute: {
+      const int id = take_number<int>(value);
+      probe.gpus.back().attributes[id] = take_number<int>(value);
+      break;
+    }
+    case Fact::end:
+      break;
+  }
 }
 
 }  // namespace
@@ -90,11 +72,6 @@ int ProbedGpu::attribute(int id) const {
 Capability ProbedGpu::cc() const {
   return {attribute(driver::device_attribute::kCapabilityMajor),
           attribute(driver::device_attribute::kCapabilityMinor)};
-}
-
-std::string DriverProbe::real_library() const {
-  std::error_code ignored;
-  return std::filesystem::canonical(library, ignored);
 }
 
 std::string DriverProbe::release() const {
@@ -123,10 +100,13 @@ std::vector<Target> DriverProbe::targets() const {
   return targets;
 }
 
+bool DriverProbe::has_ptx_compiler() const {
+  return jit_libraries.contains(worker::kPtxJitLibrary);
+}
+
 std::string DriverProbe::why_no_gpu() const {
-  if (library.empty() && contains(failure, "No such file"))
-    return "this machine has no NVIDIA driver";
-  if (!failure.empty()) return failure;
+  if (trouble == ProbeTrouble::no_library) return "this machine has no NVIDIA driver";
+  if (trouble != ProbeTrouble::none) return failure;
   if (init_error == 0) return "this machine's driver lists no GPU";
   return format("this machine's driver gives {}", rules::describe_cuda_error(init_error));
 }
@@ -138,18 +118,28 @@ std::chrono::seconds driver_timeout() {
 }
 
 DriverProbe probe_driver(ProbeOptions options) {
-  const platform::ChildResult child =
-      platform::run_forked([&](int fd) { send_driver_facts(fd, options); }, driver_timeout());
+  platform::Worker asker = start_driver_worker(
+      options.jit_libraries ? worker::Task::describe_with_jit : worker::Task::describe,
+      probe_environment(options));
+  const auto deadline = platform::Clock::now() + driver_timeout();
   DriverProbe probe;
-  for (const std::string_view fact : split(child.output, '\0')) {
-    const size_t space = fact.find(' ');
-    take_driver_fact(fact.substr(0, space), fact.substr(space + 1), probe);
+  // The exit code alone would not do: an application that ignores SIGCHLD never learns it.
+  bool complete = false;
+  while (!complete) {
+    const auto message = asker.channel.receive(deadline);
+    if (!message) break;
+    const auto fact = static_cast<worker::Fact>(message->at(0));
+    take_driver_fact(fact, std::string_view(*message).substr(1), probe);
+    complete = fact == worker::Fact::end;
   }
-  if (!child.ok()) {
-    probe.failure = "the process that asked the driver " + child.ending();
-    probe.hung = true;
+  if (const platform::ChildResult result = asker.process.wait(deadline);
+      !complete || !result.ok()) {
+    probe.trouble = ProbeTrouble::hung_or_crashed;
+    probe.failure = "the process that asked the driver " + result.ending();
     probe.gpus.clear();
   }
+  std::error_code ignored;
+  probe.resolved_library = std::filesystem::canonical(probe.library, ignored);
   return probe;
 }
 

@@ -48,7 +48,6 @@ class Stash {
 
   // Largest first, and otherwise in an order that does not depend on timing.
   const std::vector<Entry>& finish() {
-    mapped_ = platform::MappedFile(file_, "a temporary file");
     std::ranges::sort(entries_, [](const Entry& a, const Entry& b) {
       return std::tie(b.module.ptx_bytes, a.module.path, a.module.offset, a.ordinal) <
              std::tie(a.module.ptx_bytes, b.module.path, b.module.offset, b.ordinal);
@@ -56,9 +55,7 @@ class Stash {
     return entries_;
   }
 
-  LoadJob job(const Entry& entry) const {
-    return {mapped_.bytes().data() + entry.at, entry.ordinal};
-  }
+  const platform::Descriptor& modules_file() const { return file_; }
 
   void explain_the_rest(std::vector<Finding>& findings) const {
     for (const auto& [paths, why] :
@@ -84,14 +81,13 @@ class Stash {
          size_,
          ordinal});
     const std::string padding(16 - content.size() % 8, '\0');  // ends PTX, and aligns what follows
-    platform::write_all(file_.get(), content, "a temporary file");
-    platform::write_all(file_.get(), padding, "a temporary file");
+    platform::write_all(file_, content, "a temporary file");
+    platform::write_all(file_, padding, "a temporary file");
     size_ += content.size() + padding.size();
   }
 
   std::mutex mutex_;
   platform::Descriptor file_ = platform::nameless_temporary_file();
-  platform::MappedFile mapped_;
   uint64_t size_ = 0;
   std::set<std::tuple<size_t, size_t, int>> seen_;
   std::vector<Entry> entries_;
@@ -111,10 +107,11 @@ size_t worker_count(const std::vector<WarmModule>& modules, const WarmOptions& o
   return std::max<size_t>(count, 1);
 }
 
-void compile_modules(WarmResult& result, const std::vector<LoadJob>& jobs,
-                     const WarmOptions& options, WorkerPool& verifier) {
+void compile_modules(WarmResult& result, const platform::Descriptor& modules,
+                     const std::vector<LoadJob>& jobs, const WarmOptions& options,
+                     WorkerPool& verifier) {
   const size_t workers = worker_count(result.modules, options);
-  WorkerPool pool(jobs, {workers, false, options.timeout});
+  WorkerPool pool(modules, jobs, {workers, false, options.timeout});
   const auto start = std::chrono::steady_clock::now();
   std::set<size_t> left;
   for (size_t i = 0; i < jobs.size(); ++i) left.insert(i);
@@ -175,13 +172,13 @@ WarmResult warm(const std::vector<std::string>& paths, ChosenTargets chosen,
   uint64_t ptx_bytes = 0;
   for (const Stash::Entry& entry : stash.finish()) {
     result.modules.push_back(entry.module);
-    jobs.push_back(stash.job(entry));
+    jobs.push_back({.offset = entry.at, .ordinal = entry.ordinal});
     ptx_bytes += entry.module.ptx_bytes;
   }
   if (!jobs.empty()) {
-    WorkerPool verifier(jobs, {1, true, options.timeout});
+    WorkerPool verifier(stash.modules_file(), jobs, {1, true, options.timeout});
     if (!options.status_only && result.cache.keeps_anything())
-      compile_modules(result, jobs, options, verifier);
+      compile_modules(result, stash.modules_file(), jobs, options, verifier);
     verifier.run(
         [&](size_t index, const LoadOutcome& outcome) {
           result.modules[index].cached = outcome.error == 0;

@@ -1,15 +1,10 @@
 #include "machine/worker_pool.hpp"
 
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "driver/api.hpp"
+#include "machine/driver_worker.hpp"
 #include "machine/probe.hpp"
 #include "platform/process.hpp"
 #include "rules/load.hpp"
@@ -20,53 +15,27 @@ namespace {
 // A context on an H100 takes a little over half of this.
 constexpr uint64_t kGpuBytesPerWorker = 1 * kGiB;
 
-// A worker sends one when it is ready, and one for each job.
-struct Reply {
-  int error = 0;
-  uint64_t free_gpu_bytes = 0;
-  std::array<char, 4096> log{};
-};
-
-[[noreturn]] void serve(int socket, const std::vector<LoadJob>& jobs, bool probe_only) {
-  setenv("CUDA_DISABLE_PTX_JIT", probe_only ? "1" : "0", 1);
-  const driver::DriverApi api = driver::open_driver();
-  const auto enter = [&](int ordinal) {
-    int device = 0;
-    void* context = nullptr;
-    driver::CuResult result = api.device_get(&device, ordinal);
-    if (result == 0) result = api.primary_context_retain(&context, device);
-    return result == 0 ? api.context_set_current(context) : result;
-  };
-  Reply reply{api.missing.empty() ? api.init(0) : cuda_error::kInsufficientDriver};
-  if (reply.error == 0) reply.error = enter(jobs.front().ordinal);
-  if (size_t total = 0; reply.error == 0) api.memory_info(&reply.free_gpu_bytes, &total);
-  for (size_t index = 0;
-       send(socket, &reply, sizeof(reply), 0) > 0 && recv(socket, &index, sizeof(index), 0) > 0;) {
-    reply = {enter(jobs[index].ordinal)};
-    // With no options, as the runtime loads it: options are part of the cache's key.
-    void* module = nullptr;
-    if (reply.error == 0)
-      reply.error = api.module_load(&module, jobs[index].bytes, 0, nullptr, nullptr);
-    if (reply.error == 0) api.module_unload(module);
-    if (reply.error != 0 && !probe_only)
-      driver::load_with_log(api, jobs[index].bytes)
-          .log.copy(reply.log.data(), reply.log.size() - 1);
-  }
-  _exit(0);
+platform::Worker start_loader(const platform::Descriptor& modules, int ordinal, bool probe_only) {
+  Environment environment = platform::current_environment();
+  environment["CUDA_DISABLE_PTX_JIT"] = probe_only ? "1" : "0";
+  platform::Worker loader =
+      start_driver_worker(probe_only ? worker::Task::load_without_log : worker::Task::load,
+                          std::move(environment), &modules);
+  loader.channel.send(std::to_string(ordinal));
+  return loader;
 }
 
 }  // namespace
 
+// All are killed before any is waited for.
 WorkerPool::~WorkerPool() {
-  for (Worker& worker : workers_) dismiss(worker);
-  for (const int pid : dismissed_) platform::end_child(pid);
+  for (const Worker& worker : workers_) worker.link.process.kill();
 }
 
-std::string WorkerPool::dismiss(Worker& worker) {
-  kill(worker.pid, SIGKILL);
-  if (worker.job) return platform::end_child(worker.pid).ending();
-  dismissed_.push_back(worker.pid);  // giving back a context takes a while; nobody needs to wait
-  return {};
+// Giving back a context takes a while, and nobody needs to wait for that.
+void WorkerPool::dismiss(Worker& worker) {
+  worker.link.process.kill();
+  dismissed_.push_back(std::move(worker.link.process));
 }
 
 void WorkerPool::start_early() {
@@ -81,14 +50,8 @@ void WorkerPool::grow() {
     if (workers_.size() >= options_.workers || next_ + starting >= jobs_.size() ||
         starting >= (any_ready_ ? 3U : 1U))
       return;
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      throw_io("make", "a socket");
-    platform::Descriptor ours(ends[0]);
-    const platform::Descriptor theirs(ends[1]);
-    const int pid = platform::start_child([&] { serve(theirs.get(), jobs_, options_.probe_only); });
-    workers_.push_back(
-        {pid, std::move(ours), false, std::nullopt, std::chrono::steady_clock::now()});
+    workers_.push_back({.link = start_loader(modules_, jobs_.front().ordinal, options_.probe_only),
+                        .since = std::chrono::steady_clock::now()});
     most_workers_ = std::max(most_workers_, workers_.size());
   }
 }
@@ -96,12 +59,12 @@ void WorkerPool::grow() {
 bool WorkerPool::attend(Worker& worker, const std::function<void(size_t, LoadOutcome)>& on_done) {
   const auto now = std::chrono::steady_clock::now();
   const double seconds = std::chrono::duration<double>(now - worker.since).count();
-  Reply reply;
-  const ssize_t count = recv(worker.socket.get(), &reply, sizeof(reply), MSG_DONTWAIT);
-  const bool silent = count < 0 && (errno == EAGAIN || errno == EINTR);
+  const auto message = worker.link.channel.receive(now);
+  const bool answered = message.has_value();
+  const bool silent = !answered && !worker.link.channel.closed();
   if (silent && now - worker.since < (worker.ready ? options_.job_timeout : 2 * driver_timeout()))
     return true;
-  const bool answered = count == sizeof(reply);
+  const auto reply = worker::LoadReply::parse(message.value_or(""));
   if (!worker.ready && (!answered || reply.error != 0)) {
     dismiss(worker);
     if (workers_.size() == 1) {
@@ -114,7 +77,7 @@ bool WorkerPool::attend(Worker& worker, const std::function<void(size_t, LoadOut
     return false;
   }
   if (!answered) {
-    const std::string ending = dismiss(worker);
+    const std::string ending = worker.link.process.end().ending();
     on_done(worker.job.value(),
             {-1, "its worker " + (silent ? "did not finish in time" : ending), seconds});
     return false;
@@ -124,12 +87,12 @@ bool WorkerPool::attend(Worker& worker, const std::function<void(size_t, LoadOut
         std::min<size_t>(options_.workers, 1 + reply.free_gpu_bytes / kGpuBytesPerWorker);
   any_ready_ = worker.ready = true;
   if (worker.job)
-    on_done(*std::exchange(worker.job, std::nullopt), {reply.error, reply.log.data(), seconds});
+    on_done(*std::exchange(worker.job, std::nullopt), {reply.error, reply.log, seconds});
   if (next_ == jobs_.size()) {
     dismiss(worker);
     return false;
   }
-  send(worker.socket.get(), &next_, sizeof(next_), MSG_NOSIGNAL);
+  worker.link.channel.send(jobs_[next_].message());
   worker.job = next_++;
   worker.since = now;
   return true;
@@ -140,9 +103,9 @@ void WorkerPool::run(const std::function<void(size_t, LoadOutcome)>& on_done,
   while (next_ < jobs_.size() ||
          std::ranges::any_of(workers_, [](const Worker& w) { return w.job.has_value(); })) {
     grow();
-    std::vector<pollfd> sockets;
-    for (const Worker& worker : workers_) sockets.push_back({worker.socket.get(), POLLIN, 0});
-    poll(sockets.data(), sockets.size(), 200);
+    std::vector<const platform::Channel*> channels;
+    for (const Worker& worker : workers_) channels.push_back(&worker.link.channel);
+    platform::Channel::wait_for_any(channels, std::chrono::milliseconds(200));
     for (auto it = workers_.begin(); it != workers_.end();)
       it = attend(*it, on_done) ? std::next(it) : workers_.erase(it);
     on_tick(jobs_.size() - next_);

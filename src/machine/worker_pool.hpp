@@ -7,14 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "platform/file.hpp"
+#include "platform/worker.hpp"
+#include "worker/protocol.hpp"
 
 namespace cuvet::machine {
 
-struct LoadJob {
-  const char* bytes = nullptr;  // in memory that the workers inherit
-  int ordinal = 0;              // of the GPU
-};
+using worker::LoadJob;
 
 struct LoadOutcome {
   int error = 0;        // the driver's; -1 if the worker died or hung
@@ -30,7 +28,9 @@ class WorkerPool {
     std::chrono::seconds job_timeout{3600};
   };
 
-  WorkerPool(const std::vector<LoadJob>& jobs, Options options) : jobs_(jobs), options_(options) {}
+  // The jobs lie in the file `modules`. Both must outlive the pool.
+  WorkerPool(const platform::Descriptor& modules, const std::vector<LoadJob>& jobs, Options options)
+      : modules_(modules), jobs_(jobs), options_(options) {}
   WorkerPool(const WorkerPool&) = delete;
   ~WorkerPool();
 
@@ -44,8 +44,7 @@ class WorkerPool {
 
  private:
   struct Worker {
-    int pid = 0;
-    platform::Descriptor socket;
+    platform::Worker link;
     bool ready = false;
     std::optional<size_t> job;
     std::chrono::steady_clock::time_point since;
@@ -54,12 +53,13 @@ class WorkerPool {
   void grow();
   // False if the worker is finished with.
   bool attend(Worker& worker, const std::function<void(size_t, LoadOutcome)>& on_done);
-  std::string dismiss(Worker& worker);
+  void dismiss(Worker& worker);
 
+  const platform::Descriptor& modules_;
   const std::vector<LoadJob>& jobs_;
   Options options_;
   std::list<Worker> workers_;
-  std::vector<int> dismissed_;
+  std::vector<platform::Child> dismissed_;
   size_t next_ = 0;
   size_t most_workers_ = 0;
   bool any_ready_ = false;

@@ -9,6 +9,7 @@
 
 namespace cuvet::platform {
 
+// An open file or pipe. Only platform/ looks inside.
 class Descriptor {
  public:
   explicit Descriptor(int fd = -1) : fd_(fd) {}
@@ -32,7 +33,21 @@ Descriptor open_regular(const std::string& path);
 // In TMPDIR; it is gone when it is closed.
 Descriptor nameless_temporary_file();
 uint64_t size_of(const Descriptor& file);
-void write_all(int fd, std::string_view data, std::string_view path);
+// These throw IoError, which calls the file `path`.
+void write_all(const Descriptor& file, std::string_view data, std::string_view path);
+// Leaves a hole, which reads as zeros and takes no disk. One at the end needs set_size().
+void skip_bytes(const Descriptor& file, uint64_t count, std::string_view path);
+void set_size(const Descriptor& file, uint64_t size, std::string_view path);
+
+struct WriteOptions {
+  unsigned mode = 0600;    // exactly, whatever the umask
+  bool durable = false;    // waits for the disk
+  std::string_view shown;  // what errors call the file
+};
+
+// Writes a file that must not exist yet, and returns it open for reading back. Throws IoError.
+Descriptor write_new_file(const std::string& path, std::string_view data,
+                          const WriteOptions& options);
 
 // A whole file, mapped read-only.
 class MappedFile {
@@ -41,9 +56,13 @@ class MappedFile {
   explicit MappedFile(const std::string& path) : MappedFile(open_regular(path), path) {}
   MappedFile(const Descriptor& file, std::string_view path);
 
-  Bytes bytes() const { return Bytes::of_mapping({data_.get(), data_.get_deleter().size}); }
+  Bytes bytes() const {
+    return Bytes::of_mapping({data_.get(), data_.get_deleter().size}, drop_pages);
+  }
 
  private:
+  static void drop_pages(std::string_view part);
+
   struct Unmap {
     size_t size;
     void operator()(char* data) const noexcept;
@@ -51,10 +70,17 @@ class MappedFile {
   std::unique_ptr<char, Unmap> data_{nullptr, Unmap{0}};
 };
 
-// Reads a file or pipe to its end. Throws IoError, or LimitReached past `max_bytes`.
-std::string read_all(int fd, std::string_view path, uint64_t max_bytes);
+// Reads a file or pipe to its end; "-" is the standard input. Throws IoError, or LimitReached past
+// `max_bytes`. Errors call it `shown`, if that is given.
+std::string read_input(const std::string& path, uint64_t max_bytes, std::string_view shown = {});
 // A small regular file, such as one under /proc or /etc; nothing if it cannot be read.
 std::optional<std::string> read_small_file(const std::string& path);
+
+// Whether `path` is something that can be written to but not replaced: a device, a pipe, or a name
+// such as /dev/stdout, even where that leads to a regular file.
+bool is_stream(const std::string& path);
+// Adds to the end of something that exists. Throws IoError.
+void append_to(const std::string& path, std::string_view data);
 
 // A new folder in `parent`, or in TMPDIR. It is removed with all that it holds.
 class TemporaryFolder {

@@ -48,5 +48,7 @@ PathStatus read_start(const std::string& path, size_t most, std::string& start);
 
 // Whether `name` matches a shell pattern with *, ? and [].
 bool matches_pattern(const std::string& pattern, const std::string& name);
+// The paths that match such a pattern, sorted.
+std::vector<std::string> paths_matching(const std::string& pattern);
 
 }  // namespace cuvet::platform

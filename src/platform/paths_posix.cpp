@@ -1,6 +1,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -85,6 +86,13 @@ PathStatus read_start(const std::string& path, size_t most, std::string& start) 
 
 bool matches_pattern(const std::string& pattern, const std::string& name) {
   return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+std::vector<std::string> paths_matching(const std::string& pattern) {
+  glob_t matches{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> owner(&matches, ::globfree);
+  if (::glob(pattern.c_str(), 0, nullptr, &matches) != 0) return {};
+  return {matches.gl_pathv, matches.gl_pathv + matches.gl_pathc};
 }
 
 }  // namespace cuvet::platform

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/environment.hpp"
@@ -21,17 +21,33 @@ struct ChildResult {
   std::string ending() const;
 };
 
+using Clock = std::chrono::steady_clock;
+using Deadline = std::optional<Clock::time_point>;
 using Timeout = std::optional<std::chrono::milliseconds>;
 
-// Forks a child that runs `work` and dies with the calling thread. Returns its process id.
-int start_child(const std::function<void()>& work);
-// Kills a child if it still runs, and says how it ended.
-ChildResult end_child(int pid);
+// A process that this one started. It is killed when this object goes, and when the thread that
+// started it ends, however that happens.
+class Child {
+ public:
+  explicit Child(int id) : id_(id) {}
+  Child(Child&& other) noexcept
+      : id_(std::exchange(other.id_, 0)), result_(std::move(other.result_)) {}
+  ~Child() { end(); }
 
-// Runs `work` in such a child, and returns what it wrote to the
-// descriptor that it was given. A crash or a hang there cannot take this process along.
-ChildResult run_forked(const std::function<void(int fd)>& work, Timeout timeout);
-// Runs a program with no shell and no input. Its stdout and stderr come back together.
+  // It goes on running if the deadline comes first.
+  ChildResult wait(Deadline deadline);
+  // Does not wait.
+  void kill() const;
+  // Kills it if it still runs, and says how it ended.
+  ChildResult end();
+
+ private:
+  int id_;  // 0 once it has been waited for
+  ChildResult result_;
+};
+
+// Runs a program with no shell and no input. Its stdout and stderr come back together. One that
+// cannot be started exits with 127.
 ChildResult run_program(const std::vector<std::string>& command, Timeout timeout,
                         const std::string& folder = ".");
 

@@ -1,9 +1,5 @@
 #include "rewrite/output.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
@@ -11,6 +7,7 @@
 #include "base/error.hpp"
 #include "platform/file.hpp"
 #include "platform/parallel.hpp"
+#include "platform/paths.hpp"
 
 namespace cuvet::rewrite {
 namespace {
@@ -37,12 +34,8 @@ fs::path destination_for(const fs::path& input, const std::string& output) {
 
 void write_checked(const fs::path& path, const std::string& shown, std::string_view data,
                    fs::perms mode, bool durable) {
-  const platform::Descriptor file(
-      ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file) throw_io("write", shown);
-  platform::write_all(file.get(), data, shown);
-  if (::fchmod(file.get(), static_cast<mode_t>(mode)) != 0 || (durable && ::fsync(file.get()) != 0))
-    throw_io("write", shown);
+  const platform::Descriptor file = platform::write_new_file(
+      path, data, {.mode = static_cast<unsigned>(mode), .durable = durable, .shown = shown});
   if (platform::MappedFile(file, shown).bytes().text() != data)
     throw IoError(format("{} does not read back as it was written", shown));
 }
@@ -56,15 +49,14 @@ struct TreeCopy {
 
 TreeCopy list_tree(const fs::path& root) {
   TreeCopy tree{.folders = {""}};
-  std::map<std::pair<dev_t, ino_t>, fs::path> seen;
+  std::map<platform::FileId, fs::path> seen;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
     const fs::path name = entry.path().lexically_relative(root);
-    struct stat status {};
-    if (::lstat(entry.path().c_str(), &status) != 0) throw_io("open", entry.path().string());
-    if (S_ISLNK(status.st_mode)) tree.symlinks.push_back(name);
-    if (S_ISDIR(status.st_mode)) tree.folders.push_back(name);
-    if (!S_ISREG(status.st_mode)) continue;
-    const auto [first, added] = seen.try_emplace({status.st_dev, status.st_ino}, name);
+    const platform::PathStatus status = platform::status_of(entry.path(), platform::Links::keep);
+    if (status.kind == platform::PathKind::link) tree.symlinks.push_back(name);
+    if (status.kind == platform::PathKind::folder) tree.folders.push_back(name);
+    if (status.kind != platform::PathKind::file) continue;
+    const auto [first, added] = seen.try_emplace(status.id, name);
     if (added) {
       tree.files.push_back(name);
     } else {

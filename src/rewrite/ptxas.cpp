@@ -1,7 +1,5 @@
 #include "rewrite/ptxas.hpp"
 
-#include <glob.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -13,6 +11,7 @@
 #include "formats/fatbin/payload.hpp"
 #include "judge/repairable.hpp"
 #include "platform/file.hpp"
+#include "platform/paths.hpp"
 #include "platform/process.hpp"
 #include "rewrite/rewrite.hpp"
 
@@ -31,10 +30,8 @@ std::vector<std::string> packaged_ptxas() {
   for (const std::string& prefix : prefixes) {
     for (const char* place : {"bin", "lib/python3*/*-packages/nvidia/*/bin",
                               "lib/python3*/*-packages/triton/backends/nvidia/bin"}) {
-      glob_t matches{};
-      if (glob(format("{}/{}/ptxas", prefix, place).c_str(), 0, nullptr, &matches) == 0)
-        found.insert(found.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-      globfree(&matches);
+      std::ranges::copy(platform::paths_matching(format("{}/{}/ptxas", prefix, place)),
+                        std::back_inserter(found));
     }
   }
   return found;

@@ -1,5 +1,8 @@
 """`doctor` and `warm` against the fake driver. tests/gpu runs them on a real one."""
 
+import contextlib
+import resource
+import shutil
 import signal
 import socket
 import subprocess
@@ -9,6 +12,7 @@ from pathlib import Path
 import pytest
 from builders import Host, cubin, fatbin, ptx, write
 from harness import (
+    BUILD,
     CUVET,
     FAKE_DRIVER,
     NVCC,
@@ -160,6 +164,51 @@ def test_an_interrupt_leaves_no_worker_and_a_second_run_resumes(tmp_path, env):
     assert warming.returncode == -signal.SIGINT
     assert report("warm", path, "--status", env=env)["cached"] == 1
     assert report("warm", path, env={**env, "FAKE_HANG": 0}, code=0)["cached"] == 2
+
+
+def test_the_worker_dies_with_a_parent_that_is_killed(env):
+    env = environment({**env, "FAKE_INIT": "hang"})
+    doctor = subprocess.Popen([CUVET, "doctor"], env=env, stdout=subprocess.PIPE)
+    while not has_a_child_in_the_driver(doctor.pid):
+        assert doctor.poll() is None
+        time.sleep(0.01)
+    doctor.kill()
+    doctor.communicate(timeout=20)  # the worker holds the pipe too
+
+
+def has_a_child_in_the_driver(parent):
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{parent}\n" in (process / "status").read_text():
+                return "libcuda" in (process / "maps").read_text()
+    return False
+
+
+@pytest.mark.parametrize("program", ["cuvet", "judge_file"])
+def test_a_program_that_is_copied_alone_asks_the_driver(tmp_path, env, program):
+    copy = shutil.copy(BUILD / program, tmp_path / "alone")
+    words = ["check"] if program == "cuvet" else []
+    env = {**env, "FAKE_GPUS": "Only here=9.0", "PATH": "", "TMPDIR": tmp_path / "missing"}
+    done = subprocess.run(
+        [copy, *words, library(tmp_path)], env=environment(env), capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "Only here" in done.stdout, done.stdout + done.stderr
+
+
+def test_the_driver_is_asked_with_the_standard_streams_closed(tmp_path, env):
+    command = ["/bin/sh", "-c", '"$@" <&- 2>&-', "sh", CUVET, "warm", library(tmp_path, "a")]
+    assert subprocess.check_output(command, env=environment(env)).startswith(b"warm: ")
+
+
+@pytest.mark.parametrize("command", ["doctor", "check", "warm"])
+def test_a_worker_that_cannot_start_is_not_taken_for_a_missing_gpu(tmp_path, env, command):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    paths = [] if command == "doctor" else [library(tmp_path)]
+    done = run(command, *paths, env=env, code=2, preexec_fn=limit)
+    assert "cannot start the process that asks this machine's driver" in done.stderr
+    assert "ulimit -f" in done.stderr and not done.stdout
 
 
 def test_what_cannot_be_warmed_is_named(tmp_path, env):

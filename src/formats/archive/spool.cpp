@@ -1,8 +1,5 @@
 #include "formats/archive/spool.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <atomic>
 
 #include "base/error.hpp"
@@ -22,44 +19,37 @@ bool all_zero(std::string_view data) {
 
 Spool::Spool(std::optional<uint64_t> size) {
   if (size > 0U && *size <= kSpoolMemoryBytes) {
-    void* memory = MAP_FAILED;
-    if ((spooled_in_memory += *size) <= kSpoolMemoryBytes) {
-      memory = mmap(nullptr, *size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    }
-    if (memory != MAP_FAILED) {
-      madvise(memory, *size, MADV_HUGEPAGE);
-      memory_ = static_cast<char*>(memory);
-      reserved_ = *size;
-      return;
-    }
+    if ((spooled_in_memory += *size) <= kSpoolMemoryBytes) memory_ = platform::LargeBuffer(*size);
+    if (memory() != nullptr) return;
     spooled_in_memory -= *size;
   }
   file_ = platform::nameless_temporary_file();
 }
 
 Spool::~Spool() {
-  if (memory_ != nullptr) munmap(memory_, reserved_);
-  spooled_in_memory -= reserved_;
+  const size_t size = memory_.size();
+  memory_ = {};  // before another spool may take its share
+  spooled_in_memory -= size;
 }
 
 void Spool::append(std::string_view data) {
-  if (memory_ != nullptr) {
-    if (data.size() > reserved_ - written_) throw MalformedInput("a member is larger than it says");
-    std::memcpy(memory_ + written_, data.data(), data.size());
+  if (memory() != nullptr) {
+    if (data.size() > memory_.size() - written_)
+      throw MalformedInput("a member is larger than it says");
+    std::memcpy(memory() + written_, data.data(), data.size());
   } else if (written_ + data.size() > kMaxMemberBytes) {
     throw LimitReached(format("a member expands past the limit of {} GiB", kMaxMemberBytes / kGiB));
-  } else if (all_zero(data)) {  // leaves a hole, which takes no disk
-    lseek(file_.get(), static_cast<off_t>(data.size()), SEEK_CUR);
+  } else if (all_zero(data)) {
+    platform::skip_bytes(file_, data.size(), "a temporary file");
   } else {
-    platform::write_all(file_.get(), data, "a temporary file (TMPDIR sets the folder)");
+    platform::write_all(file_, data, "a temporary file (TMPDIR sets the folder)");
   }
   written_ += data.size();
 }
 
 Bytes Spool::finish() {
-  if (memory_ != nullptr) return Bytes({memory_, reserved_});
-  if (ftruncate(file_.get(), static_cast<off_t>(written_)) != 0)
-    throw_io("write", "a temporary file");
+  if (memory() != nullptr) return Bytes({memory(), memory_.size()});
+  platform::set_size(file_, written_, "a temporary file");
   mapped_ = platform::MappedFile(file_, "a temporary file");
   return mapped_.bytes();
 }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "platform/file.hpp"
+#include "platform/memory.hpp"
 
 namespace cuvet::archive {
 
@@ -21,13 +22,12 @@ class Spool {
   ~Spool();
 
   // Where all of it can be written at once; null if it goes to a file.
-  char* memory() const { return memory_; }
+  char* memory() const { return memory_.data(); }
   void append(std::string_view data);
   Bytes finish();
 
  private:
-  char* memory_ = nullptr;
-  uint64_t reserved_ = 0;
+  platform::LargeBuffer memory_;
   uint64_t written_ = 0;
   platform::Descriptor file_;
   platform::MappedFile mapped_;

@@ -1,10 +1,8 @@
 #include "report/json/privacy.hpp"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include "base/text.hpp"
 #include "platform/process.hpp"
+#include "platform/system.hpp"
 
 namespace cuvet::report {
 namespace {
@@ -12,14 +10,12 @@ namespace {
 using Secrets = std::vector<std::pair<std::string, const char*>>;
 
 Secrets private_words() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  const passwd* account = getpwuid(getuid());
+  const std::string host = platform::host_name();
   const std::string home = platform::environment_variable("HOME").value_or("");
   return {{home, "~"},
-          {host.data(), "<host>"},
-          {std::string(split(host.data(), '.')[0]), "<host>"},
-          {account == nullptr ? "" : account->pw_name, "<user>"},
+          {host, "<host>"},
+          {std::string(split(host, '.')[0]), "<host>"},
+          {platform::account_name(), "<user>"},
           {platform::environment_variable("USER").value_or(""), "<user>"},
           {platform::environment_variable("LOGNAME").value_or(""), "<user>"}};
 }

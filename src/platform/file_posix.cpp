@@ -1,5 +1,3 @@
-#include "platform/file.hpp"
-
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -11,6 +9,9 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "platform/file.hpp"
+#include "platform/paths.hpp"
+#include "platform/posix.hpp"
 
 namespace cuvet::platform {
 
@@ -37,6 +38,20 @@ std::string temporary_name_in(const std::string& parent) {
          "/.cuvet-XXXXXX";
 }
 
+std::string read_all(int fd, std::string_view path, uint64_t max_bytes) {
+  std::string text;
+  std::array<char, 16 * kKiB> buffer{};
+  for (;;) {
+    const ssize_t count = ::read(fd, buffer.data(), buffer.size());
+    if (count == 0) return text;
+    if (count < 0 && errno != EINTR) throw_io("read", path);
+    if (count > 0) text.append(buffer.data(), static_cast<size_t>(count));
+    if (text.size() > max_bytes) {
+      throw LimitReached(format("{} is over the limit of {} MiB", path, max_bytes / kMiB));
+    }
+  }
+}
+
 }  // namespace
 
 TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(temporary_name_in(parent)) {
@@ -61,12 +76,34 @@ uint64_t size_of(const Descriptor& file) {
   return ::fstat(file.get(), &status) == 0 ? static_cast<uint64_t>(status.st_size) : 0;
 }
 
-void write_all(int fd, std::string_view data, std::string_view path) {
+bool posix::write_fully(int fd, std::string_view data) noexcept {
   while (!data.empty()) {
     const ssize_t count = ::write(fd, data.data(), data.size());
-    if (count < 0 && errno != EINTR) throw_io("write", path);
+    if (count < 0 && errno != EINTR) return false;
     if (count > 0) data.remove_prefix(static_cast<size_t>(count));
   }
+  return true;
+}
+
+void write_all(const Descriptor& file, std::string_view data, std::string_view path) {
+  if (!posix::write_fully(file.get(), data)) throw_io("write", path);
+}
+
+void skip_bytes(const Descriptor& file, uint64_t count, std::string_view path) {
+  if (::lseek(file.get(), static_cast<off_t>(count), SEEK_CUR) < 0) throw_io("write", path);
+}
+
+void set_size(const Descriptor& file, uint64_t size, std::string_view path) {
+  if (::ftruncate(file.get(), static_cast<off_t>(size)) != 0) throw_io("write", path);
+}
+
+Descriptor write_new_file(const std::string& path, std::string_view data,
+                          const WriteOptions& options) {
+  Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file || !posix::write_fully(file.get(), data) || ::fchmod(file.get(), options.mode) != 0 ||
+      (options.durable && ::fsync(file.get()) != 0))
+    throw_io("write", options.shown);
+  return file;
 }
 
 MappedFile::MappedFile(const Descriptor& file, std::string_view path) {
@@ -77,20 +114,23 @@ MappedFile::MappedFile(const Descriptor& file, std::string_view path) {
   data_ = {static_cast<char*>(data), Unmap{size}};
 }
 
+void MappedFile::drop_pages(std::string_view part) {
+  const auto page = static_cast<uint64_t>(::sysconf(_SC_PAGESIZE));
+  const auto address = reinterpret_cast<uintptr_t>(part.data());
+  const uint64_t skip = align_up(address, page) - address;
+  if (skip >= part.size()) return;
+  ::madvise(const_cast<char*>(part.data()) + skip, (part.size() - skip) / page * page,
+            MADV_DONTNEED);
+}
+
 void MappedFile::Unmap::operator()(char* data) const noexcept { ::munmap(data, size); }
 
-std::string read_all(int fd, std::string_view path, uint64_t max_bytes) {
-  std::string text;
-  std::array<char, 16 * kKiB> buffer{};
-  for (;;) {
-    const ssize_t count = ::read(fd, buffer.data(), buffer.size());
-    if (count == 0) return text;
-    if (count < 0 && errno != EINTR) throw_io("read", path);
-    if (count > 0) text.append(buffer.data(), static_cast<size_t>(count));
-    if (text.size() > max_bytes) {
-      throw LimitReached(format("{} is over the limit of {} MiB", path, max_bytes / kMiB));
-    }
-  }
+std::string read_input(const std::string& path, uint64_t max_bytes, std::string_view shown) {
+  if (shown.empty()) shown = path;
+  if (path == "-") return read_all(STDIN_FILENO, shown, max_bytes);
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw_io("open", shown);
+  return read_all(file.get(), shown, max_bytes);
 }
 
 std::optional<std::string> read_small_file(const std::string& path) {
@@ -99,6 +139,17 @@ std::optional<std::string> read_small_file(const std::string& path) {
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+bool is_stream(const std::string& path) {
+  const auto status = find_status(path);
+  return status && (status->kind != PathKind::file || path.starts_with("/dev/"));
+}
+
+void append_to(const std::string& path, std::string_view data) {
+  const Descriptor stream(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (!stream) throw_io("write", path);
+  write_all(stream, data, path);
 }
 
 NewFile::NewFile(std::string path, unsigned mode) : path_(std::move(path)) {
@@ -113,7 +164,7 @@ NewFile::~NewFile() {
   if (file_) ::unlink(temporary_.c_str());
 }
 
-void NewFile::write(std::string_view data) { write_all(file_.get(), data, path_); }
+void NewFile::write(std::string_view data) { write_all(file_, data, path_); }
 
 void NewFile::commit() {
   if (::rename(temporary_.c_str(), path_.c_str()) != 0) throw_io("write", path_);
