@@ -113,4 +113,15 @@ FlagsAdvice advise_flags(const std::vector<Gpu>& gpus, FlagStyle style,
   return advice;
 }
 
+std::vector<Target> with_too_old_driver(const std::vector<Target>& fleet,
+                                        const FlagsAdvice& advice) {
+  if (!advice.toolkit || advice.flags.empty()) return {};
+  const auto floor = rules::runtime_floor(advice.toolkit->version, false);
+  std::vector<Target> too_old;
+  for (const Target& target : fleet) {
+    if (floor && !rules::meets(target.driver, *floor)) too_old.push_back(target);
+  }
+  return too_old;
+}
+
 }  // namespace cuvet::advice

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "advice/build_plan.hpp"
+#include "model/target.hpp"
 
 namespace cuvet::advice {
 
@@ -25,5 +26,9 @@ struct FlagsAdvice {
 // newest one that covers them is assumed.
 FlagsAdvice advise_flags(const std::vector<Gpu>& gpus, FlagStyle style,
                          const std::optional<ToolkitChoice>& toolkit);
+
+// The nodes on which programs from the advised toolkit will not start, whatever the flags.
+std::vector<Target> with_too_old_driver(const std::vector<Target>& fleet,
+                                        const FlagsAdvice& advice);
 
 }  // namespace cuvet::advice

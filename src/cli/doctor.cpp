@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
-#include "report/doctor_report.hpp"
+#include "report/json/doctor_json.hpp"
+#include "report/text/doctor_text.hpp"
 
 namespace cuvet::cli {
 namespace {
@@ -13,7 +14,9 @@ int doctor_main(const Arguments& args) {
 }  // namespace
 
 Command doctor_command() {
-  return {"doctor", "Examine this machine's driver, GPUs, toolkits and JIT cache", {}, doctor_main};
+  return {.name = "doctor",
+          .help = "Examine this machine's driver, GPUs, toolkits and JIT cache",
+          .run = doctor_main};
 }
 
 }  // namespace cuvet::cli

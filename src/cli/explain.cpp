@@ -4,7 +4,8 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "platform/file.hpp"
-#include "report/explain_report.hpp"
+#include "report/json/explain_json.hpp"
+#include "report/text/explain_text.hpp"
 
 namespace cuvet::cli {
 namespace {
@@ -21,11 +22,14 @@ int explain_main(const Arguments& args) {
 }  // namespace
 
 Command explain_command() {
-  return {
-      "explain",
-      "Explain a CUDA error, a log, a reason code, a GPU, a driver or a toolkit",
-      {{"TEXT", "TEXT", "A code, name, message or version, or - for a log on stdin", true, true}},
-      explain_main};
+  return {.name = "explain",
+          .help = "Explain a CUDA error, a log, a reason code, a GPU, a driver or a toolkit",
+          .options = {{.name = "TEXT",
+                       .value = "TEXT",
+                       .help = "A code, name, message or version, or - for a log on stdin",
+                       .repeats = true,
+                       .required = true}},
+          .run = explain_main};
 }
 
 }  // namespace cuvet::cli

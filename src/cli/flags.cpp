@@ -2,38 +2,25 @@
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "platform/terminal.hpp"
-#include "report/flags_report.hpp"
+#include "report/json/flags_json.hpp"
+#include "report/text/flags_text.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::cli {
 namespace {
 
-int print_advice(const Arguments& args, const advice::FlagsAdvice& advice) {
+int print_advice(const Arguments& args, const advice::FlagsAdvice& advice,
+                 const std::vector<Target>& too_old) {
+  report::Page notes(false);
   if (args.json()) {
     print(report::advice_json(advice));
   } else {
     if (!advice.flags.empty()) print(advice.flags + "\n");
-    report::Page notes(false);
     report::write_advice_notes(notes, advice);
-    platform::write_error(notes.text());
   }
-  return advice.flags.empty() ? kExitProblem : kExitOk;
-}
-
-// No flags help where the toolkit itself is too new for a node's driver.
-bool suits_fleet(const advice::FlagsAdvice& advice, const std::vector<Target>& fleet) {
-  if (!advice.toolkit || advice.flags.empty()) return true;
-  const auto floor = rules::runtime_floor(advice.toolkit->version, false);
-  report::Page notes(false);
-  for (const Target& target : fleet) {
-    if (!floor || rules::meets(target.driver, *floor)) continue;
-    notes.line(
-        format("error: programs from toolkit {} will not start on {}; use --toolkit {} or earlier, "
-               "or update that driver",
-               advice.toolkit->version.str(), target.label(), target.driver.cuda().str()));
-  }
+  if (advice.toolkit) report::write_too_old_drivers(notes, too_old, *advice.toolkit);
   platform::write_error(notes.text());
-  return notes.text().empty();
+  return advice.flags.empty() || !too_old.empty() ? kExitProblem : kExitOk;
 }
 
 int flags_main(const Arguments& args) {
@@ -53,8 +40,7 @@ int flags_main(const Arguments& args) {
   if (!text) {
     const advice::FlagsAdvice advice =
         advice::advise_flags(gpus, style.value_or(advice::FlagStyle::nvcc), toolkit);
-    const int code = print_advice(args, advice);
-    return suits_fleet(advice, fleet) ? code : kExitProblem;
+    return print_advice(args, advice, advice::with_too_old_driver(fleet, advice));
   }
   const advice::FlagsExplanation result = advice::explain_flags(*text, style, toolkit);
   print_report(args, result, report::write_flags_explanation, report::flags_explanation_json);
@@ -64,14 +50,24 @@ int flags_main(const Arguments& args) {
 }  // namespace
 
 Command flags_command() {
-  return {"flags",
-          "Give the build flags for some GPUs, or say what given flags cover",
-          {{"--gpu", "GPU", "A name or capability; may be repeated", true},
-           {"--fleet", "FILE", "The GPUs of a fleet file, as for check", true},
-           {"--explain", "FLAGS", "nvcc's flags, or a CMake or PyTorch list, in quotes"},
-           {"--toolkit", "VERSION", "Default: that of the nvcc on the path"},
-           {"--for", "TOOL", "nvcc, cmake or torch"}},
-          flags_main};
+  return {.name = "flags",
+          .help = "Give the build flags for some GPUs, or say what given flags cover",
+          .options = {{.name = "--gpu",
+                       .value = "GPU",
+                       .help = "A name or capability; may be repeated",
+                       .repeats = true},
+                      {.name = "--fleet",
+                       .value = "FILE",
+                       .help = "The GPUs of a fleet file, as for check",
+                       .repeats = true},
+                      {.name = "--explain",
+                       .value = "FLAGS",
+                       .help = "nvcc's flags, or a CMake or PyTorch list, in quotes"},
+                      {.name = "--toolkit",
+                       .value = "VERSION",
+                       .help = "Default: that of the nvcc on the path"},
+                      {.name = "--for", .value = "TOOL", .help = "nvcc, cmake or torch"}},
+          .run = flags_main};
 }
 
 }  // namespace cuvet::cli

@@ -3,7 +3,8 @@
 #include "app/targets.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "report/rewrite_report.hpp"
+#include "report/json/rewrite_json.hpp"
+#include "report/text/rewrite_text.hpp"
 
 namespace cuvet::cli {
 namespace {
@@ -23,14 +24,28 @@ int repair_main(const Arguments& args) {
 
 Command repair_command() {
   return {
-      "repair",
-      "Write a copy that runs from cubins, by compiling its PTX ahead of time",
-      {{"PATH", "PATH", "An ELF file, fat binary, static library, wheel or folder", false, true},
-       {"--gpu", "GPU", "A GPU to add cubins for", true, true},
-       {"--driver", "DRIVER", "The oldest driver that must load the result. Default: the newest"},
-       {"--ptxas", "FILE", "The compiler to use. Default: one from PATH, CUDA_HOME, pip or conda"},
-       {"-o,--output", "OUT", "The file or folder to write", false, true}},
-      repair_main};
+      .name = "repair",
+      .help = "Write a copy that runs from cubins, by compiling its PTX ahead of time",
+      .options = {{.name = "PATH",
+                   .value = "PATH",
+                   .help = "An ELF file, fat binary, static library, wheel or folder",
+                   .required = true},
+                  {.name = "--gpu",
+                   .value = "GPU",
+                   .help = "A GPU to add cubins for",
+                   .repeats = true,
+                   .required = true},
+                  {.name = "--driver",
+                   .value = "DRIVER",
+                   .help = "The oldest driver that must load the result. Default: the newest"},
+                  {.name = "--ptxas",
+                   .value = "FILE",
+                   .help = "The compiler to use. Default: one from PATH, CUDA_HOME, pip or conda"},
+                  {.name = "-o,--output",
+                   .value = "OUT",
+                   .help = "The file or folder to write",
+                   .required = true}},
+      .run = repair_main};
 }
 
 }  // namespace cuvet::cli

@@ -3,7 +3,8 @@
 #include "app/targets.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "report/rewrite_report.hpp"
+#include "report/json/rewrite_json.hpp"
+#include "report/text/rewrite_text.hpp"
 
 namespace cuvet::cli {
 namespace {
@@ -34,17 +35,27 @@ int slim_main(const Arguments& args) {
 
 Command slim_command() {
   return {
-      "slim",
-      "Write a copy with only the device code that the named GPUs load",
-      {{"PATH", "PATH", "An ELF file, fat binary, static library, wheel or folder", false, true},
-       {"--gpu", "GPU", "A GPU to keep", true, true},
-       {"--driver", "DRIVER",
-        "Refuse a result that this driver would not load. Default: the newest"},
-       {"--keep-ptx", "", "Also keep PTX for later GPUs"},
-       {"--compress", "zstd|lz4|none", "Store the kept images in this way; zstd needs driver 550"},
-       {"--dry-run", "", "Only show the bytes saved and the GPUs lost"},
-       {"-o,--output", "OUT", "The file or folder to write"}},
-      slim_main};
+      .name = "slim",
+      .help = "Write a copy with only the device code that the named GPUs load",
+      .options = {{.name = "PATH",
+                   .value = "PATH",
+                   .help = "An ELF file, fat binary, static library, wheel or folder",
+                   .required = true},
+                  {.name = "--gpu",
+                   .value = "GPU",
+                   .help = "A GPU to keep",
+                   .repeats = true,
+                   .required = true},
+                  {.name = "--driver",
+                   .value = "DRIVER",
+                   .help = "Refuse a result that this driver would not load. Default: the newest"},
+                  {.name = "--keep-ptx", .help = "Also keep PTX for later GPUs"},
+                  {.name = "--compress",
+                   .value = "zstd|lz4|none",
+                   .help = "Store the kept images in this way; zstd needs driver 550"},
+                  {.name = "--dry-run", .help = "Only show the bytes saved and the GPUs lost"},
+                  {.name = "-o,--output", .value = "OUT", .help = "The file or folder to write"}},
+      .run = slim_main};
 }
 
 }  // namespace cuvet::cli

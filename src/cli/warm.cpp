@@ -1,7 +1,8 @@
 #include "app/targets.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
-#include "report/warm_report.hpp"
+#include "report/json/warm_json.hpp"
+#include "report/text/warm_text.hpp"
 
 namespace cuvet::cli {
 namespace {
@@ -11,9 +12,11 @@ int warm_main(const Arguments& args) {
   Progress progress;
   const machine::WarmResult result =
       machine::warm(args.all("PATH"), app::choose_targets({}),
-                    {args.has("--status"), args.count("--jobs"),
-                     std::chrono::seconds(args.count("--timeout").value_or(3600)),
-                     progress.reading(), [&](const std::string& text) { progress.set(text); }});
+                    {.status_only = args.has("--status"),
+                     .jobs = args.count("--jobs"),
+                     .timeout = std::chrono::seconds(args.count("--timeout").value_or(3600)),
+                     .on_reading = progress.reading(),
+                     .on_progress = [&](const std::string& text) { progress.set(text); }});
   progress.finish();
   print_report(args, result, report::write_warming, report::warming_json);
   if (!result.status_only && (result.cached_count() < result.modules.size() ||
@@ -25,14 +28,23 @@ int warm_main(const Arguments& args) {
 }  // namespace
 
 Command warm_command() {
-  return {"warm",
-          "Fill the driver's JIT cache on all cores, so that the first start is quick",
-          {{"PATH", "PATH", "Binaries, folders or packages", true, true},
-           {"--status", "", "Only say how much is already cached"},
-           {"--jobs", "N",
-            "At most this many worker processes. Default: one a core, within free memory"},
-           {"--timeout", "SECONDS", "Give up on a module after this long. Default: 3600"}},
-          warm_main};
+  return {
+      .name = "warm",
+      .help = "Fill the driver's JIT cache on all cores, so that the first start is quick",
+      .options =
+          {{.name = "PATH",
+            .value = "PATH",
+            .help = "Binaries, folders or packages",
+            .repeats = true,
+            .required = true},
+           {.name = "--status", .help = "Only say how much is already cached"},
+           {.name = "--jobs",
+            .value = "N",
+            .help = "At most this many worker processes. Default: one a core, within free memory"},
+           {.name = "--timeout",
+            .value = "SECONDS",
+            .help = "Give up on a module after this long. Default: 3600"}},
+      .run = warm_main};
 }
 
 }  // namespace cuvet::cli

@@ -66,12 +66,16 @@ constexpr int kThreadsPerBlock = 1;
 constexpr int kBlockX = 2;  // y and z follow
 constexpr int kGridX = 5;   // y and z follow
 constexpr int kSharedPerBlock = 8;
+constexpr int kConstantMemory = 9;
 constexpr int kWarpSize = 10;
 constexpr int kRegistersPerBlock = 12;
 constexpr int kMultiprocessors = 16;
+constexpr int kL2Cache = 38;
+constexpr int kThreadsPerMultiprocessor = 39;
 constexpr int kUnifiedAddressing = 41;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
+constexpr int kSharedPerMultiprocessor = 81;
 constexpr int kSharedPerBlockOptIn = 97;
 }  // namespace device_attribute
 

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "driver/api.hpp"
 #include "machine/visible_devices.hpp"
 #include "platform/process.hpp"
 #include "rules/target.hpp"
@@ -38,12 +39,12 @@ class Doctor {
   }
 
   Remedy get_a_driver() const {
-    if (machine_.is("container"))
+    if (machine_.is(Platform::container))
       return {Effort::setting,
               "Give the container the host's GPUs. The flag for docker run:", "--gpus all"};
-    if (machine_.is("WSL"))
+    if (machine_.is(Platform::wsl))
       return {Effort::driver, "Install NVIDIA's driver in Windows. Never install one inside WSL."};
-    if (machine_.is("Jetson"))
+    if (machine_.is(Platform::jetson))
       return {Effort::driver, "Install JetPack:", "sudo apt install nvidia-jetpack"};
     return {Effort::driver,
             machine_.kernel_release.empty()
@@ -76,7 +77,7 @@ class Doctor {
     if (probe_.library.empty() && probe_.trouble != ProbeTrouble::hung_or_crashed) {
       add(Severity::error, reason::kNoDriver, probe_.why_no_gpu(), get_a_driver(),
           cuda_error::kInsufficientDriver, Basis::measured);
-    } else if (copy != nullptr && copy->kind == "stub") {
+    } else if (copy != nullptr && copy->kind == DriverKind::stub) {
       add(Severity::error, reason::kStubDriver,
           format("the libcuda that loads is a stub, which is only for linking: {}", copy->path),
           avoid(*copy), cuda_error::kStubLibrary, Basis::measured);
@@ -85,7 +86,8 @@ class Doctor {
           {Effort::driver, "Look for a failed GPU in the kernel's log, then restart the machine:",
            "sudo dmesg | grep -E 'NVRM|Xid'"},
           0, Basis::measured);
-    } else if (error != 0 && machine_.gpus.empty() && copy != nullptr && copy->kind == "compat") {
+    } else if (error != 0 && machine_.gpus.empty() && copy != nullptr &&
+               copy->kind == DriverKind::compat) {
       add(Severity::error, reason::kCompatDriver,
           format("the compat libcuda {} does not suit this GPU or kernel driver {}", release,
                  machine_.kernel_release),
@@ -102,7 +104,7 @@ class Doctor {
       add(Severity::error, reason::kNoGpu, probe_.why_no_gpu(),
           error == 802 ? Remedy{Effort::command, "Start the service that NVSwitch machines need:",
                                 "sudo systemctl start nvidia-fabricmanager"}
-          : machine_.is("container")
+          : machine_.is(Platform::container)
               ? get_a_driver()
               : Remedy{Effort::command,
                        "See whether the kernel driver is loaded and knows the GPU:", "nvidia-smi"},
@@ -112,7 +114,7 @@ class Doctor {
 
   void check_idle_stubs() {
     for (const DriverCopy& copy : machine_.copies) {
-      if (copy.kind != "stub" || copy.loads || !copy.on_library_path) continue;
+      if (copy.kind != DriverKind::stub || copy.loads || !copy.on_library_path) continue;
       add(Severity::warning, reason::kStubDriver,
           format("the stub {} is on LD_LIBRARY_PATH; a program that opens it by that name gets no "
                  "driver",
@@ -165,7 +167,7 @@ class Doctor {
            "Let the driver use cubins:", "unset CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"});
     }
     // WSL keeps these in the Windows driver store, where only libcuda finds them.
-    if (!machine_.gpus.empty() && !machine_.is("WSL") && !probe_.has_ptx_compiler()) {
+    if (!machine_.gpus.empty() && !machine_.is(Platform::wsl) && !probe_.has_ptx_compiler()) {
       add(Severity::warning, reason::kJitLibraryMissing,
           format("{} is missing, so PTX cannot be compiled", worker::kPtxJitLibrary),
           {Effort::install,
@@ -189,15 +191,16 @@ class Doctor {
           format("{} cannot target {}", name, lacking->name),
           {Effort::install, format("Install toolkit {}.", rules::toolkit_range(lacking->cc()))});
     }
-    const std::string_view suits = suits_driver(version, probe_.cuda);
-    if (suits == "yes") return;
+    const DriverSuits suits = suits_driver(version, probe_.cuda);
+    if (suits == DriverSuits::yes) return;
     add(Severity::warning, reason::kCompilerTooNew,
-        format(
-            "{} is newer than this CUDA {} driver: {}", name, probe_.cuda.str(),
-            suits == "no" ? "its programs will not start" : "its cubins run, but its PTX does not"),
+        format("{} is newer than this CUDA {} driver: {}", name, probe_.cuda.str(),
+               suits == DriverSuits::no ? "its programs will not start"
+                                        : "its cubins run, but its PTX does not"),
         {Effort::driver,
          format("Use toolkit {} or earlier, or update the driver.", probe_.cuda.str())},
-        suits == "no" ? cuda_error::kInsufficientDriver : cuda_error::kUnsupportedPtxVersion);
+        suits == DriverSuits::no ? cuda_error::kInsufficientDriver
+                                 : cuda_error::kUnsupportedPtxVersion);
   }
 
   const ThisMachine& machine_;
@@ -205,20 +208,72 @@ class Doctor {
   std::vector<Finding> findings_;
 };
 
+GpuLimits limits_of(const ProbedGpu& gpu) {
+  using namespace driver::device_attribute;
+  const auto axes = [&](int x) {
+    return std::array{gpu.attribute(x), gpu.attribute(x + 1), gpu.attribute(x + 2)};
+  };
+  return {.multiprocessors = gpu.attribute(kMultiprocessors),
+          .threads_per_block = gpu.attribute(kThreadsPerBlock),
+          .threads_per_multiprocessor = gpu.attribute(kThreadsPerMultiprocessor),
+          .warp_size = gpu.attribute(kWarpSize),
+          .block = axes(kBlockX),
+          .grid = axes(kGridX),
+          .registers_per_block = gpu.attribute(kRegistersPerBlock),
+          .shared_bytes_per_block = gpu.attribute(kSharedPerBlock),
+          .shared_bytes_per_block_opt_in = gpu.attribute(kSharedPerBlockOptIn),
+          .shared_bytes_per_multiprocessor = gpu.attribute(kSharedPerMultiprocessor),
+          .constant_bytes = gpu.attribute(kConstantMemory),
+          .l2_cache_bytes = gpu.attribute(kL2Cache)};
+}
+
+ExaminedGpu examine_gpu(const ProbedGpu& gpu, const ThisMachine& machine) {
+  const DriverBranch& last = rules::last_branch_for(Gpu::of(gpu.cc()));
+  const rules::Architecture* known = rules::find_architecture(gpu.cc());
+  return {.name = gpu.name,
+          .cc = gpu.cc(),
+          .memory_bytes = gpu.memory_bytes,
+          .ordinal = machine.ordinal_of(gpu),
+          .unified_addressing = gpu.attribute(driver::device_attribute::kUnifiedAddressing) != 0,
+          .limits = limits_of(gpu),
+          .last_driver =
+              &last == &rules::driver_branches().back() ? std::nullopt : std::optional(last.number),
+          .last_toolkit = known == nullptr ? std::nullopt : known->last_toolkit};
+}
+
+std::optional<ToolkitFit> fit_of(const ToolkitProgram& toolkit, const ThisMachine& machine) {
+  if (!toolkit.version || machine.gpus.empty()) return std::nullopt;
+  const Version version = *toolkit.version;
+  const auto targeted = [&](const ProbedGpu& gpu) {
+    return rules::toolkit_targets(version, {gpu.cc()});
+  };
+  return ToolkitFit{.targets_every_gpu = std::ranges::all_of(machine.gpus, targeted),
+                    .suits_driver = suits_driver(version, machine.probe.cuda)};
+}
+
 }  // namespace
 
-const char* suits_driver(Version toolkit, Version driver) {
-  if (toolkit <= driver) return "yes";
-  if (toolkit.major != driver.major || driver.major < 11) return "no";
+const char* name_of(DriverSuits suits) {
+  return suits == DriverSuits::yes ? "yes" : suits == DriverSuits::no ? "no" : "cubins only";
+}
+
+DriverSuits suits_driver(Version toolkit, Version driver) {
+  if (toolkit <= driver) return DriverSuits::yes;
+  if (toolkit.major != driver.major || driver.major < 11) return DriverSuits::no;
   const rules::Toolkit* known = rules::find_toolkit(toolkit);  // 12.6 writes the same PTX as 12.5
   return known != nullptr && known->isa <= rules::driver_for_cuda(driver).branch.max_isa
-             ? "yes"
-             : "cubins only";
+             ? DriverSuits::yes
+             : DriverSuits::cubins_only;
 }
 
 Diagnosis diagnose(ThisMachine machine) {
-  std::vector<Finding> findings = Doctor(machine).run();
-  return {std::move(machine), std::move(findings)};
+  Diagnosis diagnosis{.findings = Doctor(machine).run()};
+  if (machine.has_driver()) diagnosis.driver = machine.probe.driver();
+  for (const ProbedGpu& gpu : machine.gpus) diagnosis.gpus.push_back(examine_gpu(gpu, machine));
+  for (const ToolkitProgram& toolkit : machine.toolkits)
+    diagnosis.toolkits.push_back({.program = toolkit, .fit = fit_of(toolkit, machine)});
+  diagnosis.machine = std::move(machine);
+  return diagnosis;
 }
 
 }  // namespace cuvet::machine

@@ -9,6 +9,7 @@
 #include "judge/driver_copies.hpp"
 #include "platform/file.hpp"
 #include "platform/process.hpp"
+#include "platform/system.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::machine {
@@ -29,22 +30,22 @@ std::set<fs::path> entries_of(const fs::path& folder) {
   return entries;
 }
 
-std::vector<std::string> platform_kinds() {
-  std::vector<std::string> kinds;
+std::vector<Platform> find_platforms() {
+  std::vector<Platform> kinds;
   const auto variables = {"KUBERNETES_SERVICE_HOST", "APPTAINER_CONTAINER", "SINGULARITY_CONTAINER",
                           "container"};
   if (path_exists("/.dockerenv") || path_exists("/run/.containerenv") ||
       std::ranges::any_of(variables, [](const char* name) {
         return platform::environment_variable(name).has_value();
       })) {
-    kinds.emplace_back("container");
+    kinds.push_back(Platform::container);
   }
   if (path_exists("/dev/dxg") ||
       contains(lower(platform::read_small_file("/proc/sys/kernel/osrelease").value_or("")),
                "microsoft")) {
-    kinds.emplace_back("WSL");
+    kinds.push_back(Platform::wsl);
   }
-  if (path_exists("/etc/nv_tegra_release")) kinds.emplace_back("Jetson");
+  if (path_exists("/etc/nv_tegra_release")) kinds.push_back(Platform::jetson);
   return kinds;
 }
 
@@ -70,11 +71,13 @@ std::vector<DriverCopy> find_driver_copies(const DriverProbe& probe) {
     const bool stub = (loads && probe.init_error == cuda_error::kStubLibrary) ||
                       (!works && judge::is_stub_driver(real.string(), fs::file_size(real, error)));
     const std::string number = split_library_name(real.filename().string()).number;
-    copies.push_back({path,
-                      stub                                 ? "stub"
-                      : contains(real.string(), "/compat") ? "compat"
-                                                           : "driver",
-                      number.size() > 4 ? number : "", on_library_path, loads});
+    copies.push_back({.path = path,
+                      .kind = stub                                 ? DriverKind::stub
+                              : contains(real.string(), "/compat") ? DriverKind::compat
+                                                                   : DriverKind::driver,
+                      .release = number.size() > 4 ? number : "",
+                      .on_library_path = on_library_path,
+                      .loads = loads});
   };
   for (const std::string_view folder : split_any(library_path, ":")) {
     for (const char* name : {"libcuda.so.1", "libcuda.so"}) add(fs::path(folder) / name, true);
@@ -116,7 +119,24 @@ std::vector<OpenClDriver> find_opencl_drivers() {
   return drivers;
 }
 
+Identity find_identity() {
+  const auto variable = [](const char* name) {
+    return platform::environment_variable(name).value_or("");
+  };
+  return {.home = variable("HOME"),
+          .host = platform::host_name(),
+          .users = {platform::account_name(), variable("USER"), variable("LOGNAME")}};
+}
+
 }  // namespace
+
+const char* name_of(DriverKind kind) {
+  return kind == DriverKind::stub ? "stub" : kind == DriverKind::compat ? "compat" : "driver";
+}
+
+const char* name_of(Platform platform) {
+  return platform == Platform::wsl ? "WSL" : platform == Platform::jetson ? "Jetson" : "container";
+}
 
 const DriverCopy* ThisMachine::loaded_copy() const {
   const auto found = std::ranges::find(copies, true, &DriverCopy::loads);
@@ -134,11 +154,14 @@ std::optional<size_t> ThisMachine::ordinal_of(const ProbedGpu& gpu) const {
                                    : std::optional<size_t>(found - probe.gpus.begin());
 }
 
-bool ThisMachine::is(std::string_view kind) const { return std::ranges::count(platform, kind) > 0; }
+bool ThisMachine::is(Platform platform) const {
+  return std::ranges::count(platforms, platform) > 0;
+}
 
 ThisMachine examine_machine() {
   const Environment environment = platform::current_environment();
-  ThisMachine machine{.platform = platform_kinds(), .probe = probe_driver({.jit_libraries = true})};
+  ThisMachine machine{.platforms = find_platforms(),
+                      .probe = probe_driver({.jit_libraries = true})};
   for (const char* name :
        {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT",
         "CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT", "CUDA_MODULE_LOADING"}) {
@@ -156,6 +179,7 @@ ThisMachine examine_machine() {
     machine.toolkits.push_back(identify_program(path));
   machine.cache = JitCache::on_this_machine(environment);
   machine.opencl = find_opencl_drivers();
+  machine.identity = find_identity();
   return machine;
 }
 

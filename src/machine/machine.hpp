@@ -7,9 +7,16 @@
 
 namespace cuvet::machine {
 
+enum class DriverKind { driver, stub, compat };
+const char* name_of(DriverKind kind);
+
+// Several may hold at once, as for a container under WSL.
+enum class Platform { container, wsl, jetson };
+const char* name_of(Platform platform);
+
 struct DriverCopy {
   std::string path;
-  std::string kind;  // "driver", "stub" or "compat"
+  DriverKind kind = DriverKind::driver;
   std::string release;
   bool on_library_path = false;
   bool loads = false;
@@ -21,24 +28,39 @@ struct OpenClDriver {
   std::string restricted_by;
 };
 
+// What would tell a reader whose machine this is.
+struct Identity {
+  std::string home;
+  std::string host;
+  std::vector<std::string> users;
+};
+
 struct ThisMachine {
-  std::vector<std::string> platform;  // "container", "WSL", "Jetson"
-  Environment variables;              // those that bear on CUDA
-  DriverProbe probe;                  // as a program started here would find it
-  std::vector<ProbedGpu> gpus;        // also those that CUDA_VISIBLE_DEVICES hides
+  std::vector<Platform> platforms;
+  Environment variables;        // those that bear on CUDA
+  DriverProbe probe;            // as a program started here would find it
+  std::vector<ProbedGpu> gpus;  // also those that CUDA_VISIBLE_DEVICES hides
   std::string kernel_release;
   std::vector<DriverCopy> copies;
   std::vector<ToolkitProgram> toolkits;
   JitCache cache;
   std::vector<OpenClDriver> opencl;
+  Identity identity;
 
   const DriverCopy* loaded_copy() const;
   bool has_driver() const {
-    return probe.cuda.major > 0 && (loaded_copy() == nullptr || loaded_copy()->kind != "stub");
+    return probe.cuda.major > 0 &&
+           (loaded_copy() == nullptr || loaded_copy()->kind != DriverKind::stub);
+  }
+  // Where the loader found the driver, in words.
+  const char* found_through() const {
+    return loaded_copy() != nullptr && loaded_copy()->on_library_path
+               ? "LD_LIBRARY_PATH"
+               : "the system's library folders";
   }
   // The number that programs know a GPU by; nothing if it is hidden.
   std::optional<size_t> ordinal_of(const ProbedGpu& gpu) const;
-  bool is(std::string_view kind) const;
+  bool is(Platform platform) const;
 };
 
 ThisMachine examine_machine();

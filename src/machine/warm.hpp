@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+
 #include "machine/jit_cache.hpp"
 #include "machine/worker_pool.hpp"
+#include "rules/jit_cost.hpp"
 
 namespace cuvet::machine {
 
@@ -33,6 +36,23 @@ struct WarmResult {
   Verdict verdict = Verdict::no_device_code;  // of `check`
 
   size_t cached_count() const;
+  // Those that compiled, but that the cache did not keep.
+  size_t dropped_count() const {
+    const auto dropped = [](const WarmModule& m) { return m.outcome.error == 0 && !m.cached; };
+    return workers == 0 ? 0 : static_cast<size_t>(std::ranges::count_if(modules, dropped));
+  }
+  uint64_t ptx_bytes() const {
+    uint64_t bytes = 0;
+    for (const WarmModule& module : modules) bytes += module.ptx_bytes;
+    return bytes;
+  }
+  uint64_t cold_ptx_bytes() const {
+    uint64_t bytes = 0;
+    for (const WarmModule& module : modules) bytes += module.cached ? 0 : module.ptx_bytes;
+    return bytes;
+  }
+  // What a program would spend on compiling the modules that are not cached.
+  double cold_seconds() const { return rules::jit_seconds(cold_ptx_bytes()); }
 };
 
 // Fills the driver's JIT cache with what these files would have it compile on this machine's GPUs.

@@ -172,7 +172,7 @@ class Repairer {
 
 RewriteResult repair(const std::string& input, const std::string& output,
                      const std::vector<Target>& targets, const RepairOptions& options) {
-  RewriteResult result{.command = "repair", .input = input, .targets = targets};
+  RewriteResult result{.command = RewriteCommand::repair, .input = input, .targets = targets};
   Repairer(result, options).run(output);
   return result;
 }

@@ -51,8 +51,13 @@ struct RewrittenBinary {
 RewrittenBinary rewrite_binary(const FileInventory& file, Bytes bytes,
                                const ModuleChanges& changes);
 
+enum class RewriteCommand { repair, slim };
+inline const char* name_of(RewriteCommand command) {
+  return command == RewriteCommand::repair ? "repair" : "slim";
+}
+
 struct RewriteResult {
-  std::string command;  // "repair" or "slim"
+  RewriteCommand command = RewriteCommand::repair;
   std::string input;
   std::string output;  // empty if nothing was written
   uint64_t old_size = 0;

@@ -150,7 +150,7 @@ class Slimmer {
 
 RewriteResult slim(const std::string& input, const std::optional<std::string>& output,
                    const std::vector<Target>& targets, const SlimOptions& options) {
-  RewriteResult result{.command = "slim", .input = input, .targets = targets};
+  RewriteResult result{.command = RewriteCommand::slim, .input = input, .targets = targets};
   Slimmer slimmer(result, options);
   try {
     if (options.compression == fatbin::Compression::zstd &&

@@ -1,23 +1,18 @@
 #include "report/json/privacy.hpp"
 
 #include "base/text.hpp"
-#include "platform/process.hpp"
-#include "platform/system.hpp"
 
 namespace cuvet::report {
 namespace {
 
 using Secrets = std::vector<std::pair<std::string, const char*>>;
 
-Secrets private_words() {
-  const std::string host = platform::host_name();
-  const std::string home = platform::environment_variable("HOME").value_or("");
-  return {{home, "~"},
-          {host, "<host>"},
-          {std::string(split(host, '.')[0]), "<host>"},
-          {platform::account_name(), "<user>"},
-          {platform::environment_variable("USER").value_or(""), "<user>"},
-          {platform::environment_variable("LOGNAME").value_or(""), "<user>"}};
+Secrets private_words(const machine::Identity& identity) {
+  Secrets secrets{{identity.home, "~"},
+                  {identity.host, "<host>"},
+                  {identity.host.substr(0, identity.host.find('.')), "<host>"}};
+  for (const std::string& user : identity.users) secrets.emplace_back(user, "<user>");
+  return secrets;
 }
 
 bool is_inside_a_word(const std::string& text, size_t at) {
@@ -62,6 +57,8 @@ void scrub_all(Json& json, const Secrets& secrets) {
 
 }  // namespace
 
-void remove_private_text(Json& json) { scrub_all(json, private_words()); }
+void remove_private_text(Json& json, const machine::Identity& identity) {
+  scrub_all(json, private_words(identity));
+}
 
 }  // namespace cuvet::report

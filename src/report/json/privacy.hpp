@@ -1,10 +1,11 @@
 #pragma once
 
+#include "machine/machine.hpp"
 #include "report/json/json.hpp"
 
 namespace cuvet::report {
 
 // Takes the home folder, the user's and the host's names, and GPU UUIDs out of every string.
-void remove_private_text(Json& json);
+void remove_private_text(Json& json, const machine::Identity& identity);
 
 }  // namespace cuvet::report

@@ -6,6 +6,5 @@
 namespace cuvet::report {
 
 void write_warming(Page& page, const machine::WarmResult& result);
-std::string warming_json(const machine::WarmResult& result);
 
 }  // namespace cuvet::report

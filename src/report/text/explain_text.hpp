@@ -6,6 +6,5 @@
 namespace cuvet::report {
 
 void write_readings(Page& page, const std::vector<advice::Reading>& readings);
-std::string readings_json(const std::vector<advice::Reading>& readings);
 
 }  // namespace cuvet::report

@@ -1,8 +1,7 @@
-#include "report/flags_report.hpp"
+#include "report/text/flags_text.hpp"
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "report/json/json.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::report {
@@ -13,26 +12,6 @@ std::string toolkit_choice_label(const advice::ToolkitChoice& toolkit) {
   if (toolkit.source == advice::ToolkitSource::given) return name;
   if (toolkit.source == advice::ToolkitSource::nvcc) return format("{} ({})", name, toolkit.nvcc);
   return name + " (assumed, as no nvcc was found; --toolkit names another)";
-}
-
-Json toolkit_choice_json(const advice::ToolkitChoice& toolkit) {
-  return {{"version", toolkit.version.str()},
-          {"source", name_of(toolkit.source)},
-          {"min_driver", or_null(toolkit.cubin_driver())},
-          {"min_driver_for_ptx", or_null(toolkit.ptx_driver())}};
-}
-
-Json codes_json(const std::vector<advice::Code>& codes) {
-  Json all = Json::array();
-  for (const advice::Code& code : codes)
-    all.push_back({{"kind", name_of(code.kind)}, {"target", code.image().target()}});
-  return all;
-}
-
-Json toolkit_versions_json(const std::vector<Version>& versions) {
-  Json all = Json::array();
-  for (const Version version : versions) all.push_back(version.str());
-  return all;
 }
 
 void write_uncovered(Page& page, const advice::FlagsAdvice& advice) {
@@ -87,22 +66,14 @@ void write_advice_notes(Page& page, const advice::FlagsAdvice& advice) {
                    driver ? format(", with driver {} or later", driver->text) : ""));
 }
 
-std::string advice_json(const advice::FlagsAdvice& advice) {
-  Json report = new_report();
-  report["for"] = name_of(advice.style);
-  report["flags"] = advice.flags.empty() ? Json() : Json(advice.flags);
-  report["toolkit"] = advice.toolkit ? toolkit_choice_json(*advice.toolkit) : Json();
-  report["toolkits"] = toolkit_versions_json(advice.toolkits);
-  report["images"] = codes_json(advice.images);
-  Json& gpus = report["gpus"] = Json::array();
-  for (const advice::AdvisedGpu& each : advice.gpus) {
-    gpus.push_back({{"gpu", each.gpu.name},
-                    {"compute_capability", each.gpu.cc.str()},
-                    {"cubin", each.cubin ? Json(each.cubin->sm()) : Json()},
-                    {"min_driver", or_null(each.min_driver)},
-                    {"toolkits", toolkit_versions_json(each.toolkits)}});
+void write_too_old_drivers(Page& page, const std::vector<Target>& nodes,
+                           const advice::ToolkitChoice& toolkit) {
+  for (const Target& target : nodes) {
+    page.line(
+        format("error: programs from toolkit {} will not start on {}; use --toolkit {} or earlier, "
+               "or update that driver",
+               toolkit.version.str(), target.label(), target.driver.cuda().str()));
   }
-  return json_text(report);
 }
 
 void write_flags_explanation(Page& page, const advice::FlagsExplanation& result) {
@@ -123,27 +94,6 @@ void write_flags_explanation(Page& page, const advice::FlagsExplanation& result)
                {format(" [{}]", each.code), Style::dim}});
   }
   if (!result.coverage.empty()) write_flag_coverage(page, result.coverage);
-}
-
-std::string flags_explanation_json(const advice::FlagsExplanation& result) {
-  Json report = new_report();
-  report["for"] = name_of(result.style);
-  report["toolkit"] = toolkit_choice_json(result.toolkit);
-  report["accepted"] = !result.refused;
-  report["images"] = codes_json(result.images);
-  Json& mistakes = report["mistakes"] = Json::array();
-  for (const advice::Mistake& each : result.mistakes) {
-    mistakes.push_back(
-        {{"code", each.code}, {"severity", name_of(each.severity)}, {"message", each.message}});
-  }
-  Json& coverage = report["coverage"] = Json::array();
-  for (const advice::Coverage& each : result.coverage) {
-    coverage.push_back({{"compute_capability", each.cc.str()},
-                        {"verdict", name_of(each.verdict)},
-                        {"image", each.image ? Json(each.image->image().target()) : Json()},
-                        {"min_driver", or_null(each.min_driver)}});
-  }
-  return json_text(report);
 }
 
 }  // namespace cuvet::report

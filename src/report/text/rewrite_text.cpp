@@ -1,14 +1,13 @@
-#include "report/rewrite_report.hpp"
+#include "report/text/rewrite_text.hpp"
+
+#include <algorithm>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "report/json/json.hpp"
+#include "report/licence_reminder.hpp"
 
 namespace cuvet::report {
 namespace {
-
-constexpr const char* kLicenceReminder =
-    "A binary's licence may forbid passing on a changed copy, as NVIDIA's does.";
 
 void write_rewrite_headline(Page& page, const rewrite::RewriteResult& result) {
   std::vector<std::string> gpus;
@@ -18,12 +17,13 @@ void write_rewrite_headline(Page& page, const rewrite::RewriteResult& result) {
   const std::string sizes =
       format("{} to {}", human_bytes(result.old_size), human_bytes(result.new_size));
   if (!result.done()) {
-    page.line({{"cannot " + result.command, Style::bad}, format(": {}; {}", result.input, where)});
+    page.line({{format("cannot {}", name_of(result.command)), Style::bad},
+               format(": {}; {}", result.input, where)});
   } else if (result.files.empty()) {
-    page.line(
-        {{"unchanged", Style::bold},
-         format(": there is nothing to {} for {}; {}", result.command, join(gpus, ", "), where)});
-  } else if (result.command == "repair") {
+    page.line({{"unchanged", Style::bold},
+               format(": there is nothing to {} for {}; {}", name_of(result.command),
+                      join(gpus, ", "), where)});
+  } else if (result.command == rewrite::RewriteCommand::repair) {
     page.line(
         {{"repaired", Style::good}, format(": {} for {} ({})", where, join(gpus, ", "), sizes)});
   } else {
@@ -61,35 +61,12 @@ void write_rewrite(Page& page, const rewrite::RewriteResult& result) {
     page.line(format("and {} more (--json lists all)", result.findings.size() - kShown));
   write_remedies(page, remedies);
   if (rows.size() == 1) return;
-  if (result.command == "slim")
+  if (result.command == rewrite::RewriteCommand::slim)
     page.line({{"GPUs lost:", Style::bold},
                " " + (result.lost.empty() ? "none" : list_capabilities(result.lost))});
   if (result.min_driver)
     page.line({{"minimum driver:", Style::bold}, " " + result.min_driver->text});
   if (!result.output.empty()) page.line(kLicenceReminder);
-}
-
-std::string rewrite_json(const rewrite::RewriteResult& result) {
-  Json report = new_report();
-  report.update(Json{{"done", result.done()},
-                     {"input", result.input},
-                     {"output", result.output.empty() ? Json() : Json(result.output)},
-                     {"old_size", result.old_size},
-                     {"new_size", result.new_size},
-                     {"lost", json_of(result.lost)},
-                     {"min_driver", or_null(result.min_driver)},
-                     {"findings", json_of(result.findings)},
-                     {"reminder", kLicenceReminder},
-                     {"files", Json::array()}});
-  for (const rewrite::RewrittenFile& file : result.files) {
-    report["files"].push_back({{"path", file.path},
-                               {"old_size", file.old_size},
-                               {"new_size", file.new_size},
-                               {"images_added", file.images_added},
-                               {"images_removed", file.images_removed},
-                               {"images_recompressed", file.images_recompressed}});
-  }
-  return json_text(report);
 }
 
 }  // namespace cuvet::report
