@@ -10,7 +10,7 @@ from pathlib import Path
 
 # A folder may include only itself and those before it.
 LAYERS = (
-    "base platform formats/object formats/fatbin formats/archive model rules driver runtime source "
+    "base platform formats/object formats/fatbin formats/archive model rules driver worker runtime source "
     "extract store resolve judge machine fleet rewrite advice app report cli api"
 ).split()
 READERS = {"source", "extract", "store", "resolve"}

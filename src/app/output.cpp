@@ -1,6 +1,5 @@
 #include "app/output.hpp"
 
-#include <fcntl.h>
 
 #include "base/error.hpp"
 #include "extract/extract.hpp"
@@ -24,12 +23,7 @@ void check_output_path(const std::string& path, const std::vector<std::string>& 
 }
 
 void write_output(const std::string& path, std::string_view content) {
-  const auto status = platform::find_status(path);
-  if (status && (status->kind != platform::PathKind::file || path.starts_with("/dev/"))) {
-    const platform::Descriptor stream(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    if (!stream) throw_io("write", path);
-    return platform::write_all(stream.get(), content, path);
-  }
+  if (is_stream(path)) return append_to(path, content);
   platform::NewFile file(path);
   file.write(content);
   file.commit();

@@ -66,12 +66,16 @@ constexpr int kThreadsPerBlock = 1;
 constexpr int kBlockX = 2;  // y and z follow
 constexpr int kGridX = 5;   // y and z follow
 constexpr int kSharedPerBlock = 8;
+constexpr int kConstantMemory = 9;
 constexpr int kWarpSize = 10;
 constexpr int kRegistersPerBlock = 12;
 constexpr int kMultiprocessors = 16;
+constexpr int kL2Cache = 38;
+constexpr int kThreadsPerMultiprocessor = 39;
 constexpr int kUnifiedAddressing = 41;
 constexpr int kCapabilityMajor = 75;
 constexpr int kCapabilityMinor = 76;
+constexpr int kSharedPerMultiprocessor = 81;
 constexpr int kSharedPerBlockOptIn = 97;
 }  // namespace device_attribute
 
@@ -89,8 +93,16 @@ class DriverUnavailable : public Error {
   using Error::Error;
 };
 
-// Opens libcuda.so.1 as any CUDA program would. It is never closed. Throws DriverUnavailable.
-DriverApi open_driver();
+// There is no such library, as opposed to one that cannot be used.
+class DriverAbsent : public DriverUnavailable {
+ public:
+  using DriverUnavailable::DriverUnavailable;
+};
+
+constexpr const char* kDriverLibrary = "libcuda.so.1";
+
+// Opens the driver as any CUDA program would. It is never closed. Throws DriverUnavailable.
+DriverApi open_driver(const std::string& library_name = kDriverLibrary);
 
 // Whether the loader finds one of the driver's other libraries, by name or beside libcuda.
 bool has_driver_library(const DriverApi& api, const std::string& name);

@@ -1,27 +1,18 @@
 #include "report/json/privacy.hpp"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include "base/text.hpp"
-#include "platform/process.hpp"
 
 namespace cuvet::report {
 namespace {
 
 using Secrets = std::vector<std::pair<std::string, const char*>>;
 
-Secrets private_words() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  const passwd* account = getpwuid(getuid());
-  const std::string home = platform::environment_variable("HOME").value_or("");
-  return {{home, "~"},
-          {host.data(), "<host>"},
-          {std::string(split(host.data(), '.')[0]), "<host>"},
-          {account == nullptr ? "" : account->pw_name, "<user>"},
-          {platform::environment_variable("USER").value_or(""), "<user>"},
-          {platform::environment_variable("LOGNAME").value_or(""), "<user>"}};
+Secrets private_words(const machine::Identity& identity) {
+  Secrets secrets{{identity.home, "~"},
+                  {identity.host, "<host>"},
+                  {identity.host.substr(0, identity.host.find('.')), "<host>"}};
+  for (const std::string& user : identity.users) secrets.emplace_back(user, "<user>");
+  return secrets;
 }
 
 bool is_inside_a_word(const std::string& text, size_t at) {
@@ -66,6 +57,8 @@ void scrub_all(Json& json, const Secrets& secrets) {
 
 }  // namespace
 
-void remove_private_text(Json& json) { scrub_all(json, private_words()); }
+void remove_private_text(Json& json, const machine::Identity& identity) {
+  scrub_all(json, private_words(identity));
+}
 
 }  // namespace cuvet::report
