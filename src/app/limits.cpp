@@ -82,9 +82,10 @@ LaunchVerdict LimitsResult::launch() const {
   return worst;
 }
 
-LimitsResult run_limits(const std::string& path, const Target& target,
+LimitsResult run_limits(const std::string& path, const TargetRequest& targets,
                         const LaunchQuestion& question,
                         std::function<void(const std::string&)> on_progress) {
+  const Target target = choose_targets(targets).targets[0];
   const rules::Architecture* gpu = rules::find_architecture(target.cc());
   if (gpu == nullptr)
     throw Error(format("the limits of {} are not in cuvet's tables", target.cc().sm()));

@@ -1,6 +1,7 @@
 // Launch limits from the file alone, for a GPU that need not be at hand.
 #pragma once
 
+#include "app/targets.hpp"
 #include "model/result.hpp"
 #include "rules/launch.hpp"
 
@@ -45,7 +46,7 @@ struct LimitsResult {
 };
 
 // Throws UsageError if no kernel has the name, or the GPU's limits are not known.
-LimitsResult run_limits(const std::string& path, const Target& target,
+LimitsResult run_limits(const std::string& path, const TargetRequest& targets,
                         const LaunchQuestion& question,
                         std::function<void(const std::string&)> on_progress);
 

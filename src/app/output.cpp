@@ -1,6 +1,5 @@
 #include "app/output.hpp"
 
-
 #include "base/error.hpp"
 #include "extract/extract.hpp"
 #include "platform/file.hpp"
@@ -23,7 +22,7 @@ void check_output_path(const std::string& path, const std::vector<std::string>& 
 }
 
 void write_output(const std::string& path, std::string_view content) {
-  if (is_stream(path)) return append_to(path, content);
+  if (platform::is_stream(path)) return platform::append_to(path, content);
   platform::NewFile file(path);
   file.write(content);
   file.commit();

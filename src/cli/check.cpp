@@ -33,10 +33,7 @@ int check_main(const Arguments& args) {
   }
   Progress progress;
   const CheckResult check =
-      app::run_check(args.all("PATH"), {.targets = {.gpus = args.all("--gpu"),
-                                                    .driver = args.one("--driver"),
-                                                    .settings = args.all("--env"),
-                                                    .fleets = args.all("--fleet")},
+      app::run_check(args.all("PATH"), {.targets = args.targets(),
                                         .strict = args.has("--strict"),
                                         .follow_libraries = args.has("--deps"),
                                         .grid = args.has("--html"),

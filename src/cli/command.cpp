@@ -25,6 +25,13 @@ std::optional<size_t> Arguments::count(std::string_view name) const {
   return number;
 }
 
+app::TargetRequest Arguments::targets() const {
+  return {.gpus = all("--gpu"),
+          .driver = one("--driver"),
+          .settings = all("--env"),
+          .fleets = all("--fleet")};
+}
+
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
       check_command(),  inspect_command(), limits_command(), doctor_command(), warm_command(),

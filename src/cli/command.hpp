@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "app/targets.hpp"
 #include "report/text/page.hpp"
 
 namespace cuvet::cli {
@@ -32,6 +33,9 @@ class Arguments {
   const std::vector<std::string>& all(std::string_view name) const;
   bool has(std::string_view name) const { return !all(name).empty(); }
   std::optional<std::string> one(std::string_view name) const;
+  const std::string& required(std::string_view name) const { return all(name).back(); }
+  // From those of the target flags that the command has.
+  app::TargetRequest targets() const;
   // A whole number from 1 up. Throws UsageError.
   std::optional<size_t> count(std::string_view name) const;
   bool json() const { return has("--json"); }

@@ -10,7 +10,7 @@ namespace {
 int diff_main(const Arguments& args) {
   Progress progress;
   const Difference difference =
-      app::run_diff(args.all("OLD")[0], args.all("NEW")[0], progress.reading());
+      app::run_diff(args.required("OLD"), args.required("NEW"), progress.reading());
   progress.finish();
   print_report(args, difference, report::write_difference, report::difference_json);
   if (!difference.with(Change::lost).empty()) return kExitProblem;

@@ -1,3 +1,4 @@
+#include "app/machine_commands.hpp"
 #include "cli/command.hpp"
 #include "report/json/doctor_json.hpp"
 #include "report/text/doctor_text.hpp"
@@ -6,7 +7,7 @@ namespace cuvet::cli {
 namespace {
 
 int doctor_main(const Arguments& args) {
-  const machine::Diagnosis diagnosis = machine::diagnose(machine::examine_machine());
+  const machine::Diagnosis diagnosis = app::run_doctor();
   print_report(args, diagnosis, report::write_diagnosis, report::diagnosis_json);
   return diagnosis.has_problem() ? kExitProblem : kExitOk;
 }

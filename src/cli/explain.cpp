@@ -1,21 +1,15 @@
-#include "advice/explain.hpp"
-
-#include "base/limits.hpp"
+#include "app/advice_commands.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "platform/file.hpp"
 #include "report/json/explain_json.hpp"
 #include "report/text/explain_text.hpp"
 
 namespace cuvet::cli {
 namespace {
 
-constexpr uint64_t kMaxLogBytes = 256 * kMiB;
-
 int explain_main(const Arguments& args) {
-  std::string text = join(args.all("TEXT"), " ");
-  if (text == "-") text = platform::read_input(text, kMaxLogBytes, "the standard input");
-  print_report(args, advice::explain(text), report::write_readings, report::readings_json);
+  print_report(args, app::run_explain(join(args.all("TEXT"), " ")), report::write_readings,
+               report::readings_json);
   return kExitOk;
 }
 

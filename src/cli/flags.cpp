@@ -1,16 +1,15 @@
-#include "app/targets.hpp"
+#include "app/advice_commands.hpp"
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "platform/terminal.hpp"
 #include "report/json/flags_json.hpp"
 #include "report/text/flags_text.hpp"
-#include "rules/target.hpp"
 
 namespace cuvet::cli {
 namespace {
 
-int print_advice(const Arguments& args, const advice::FlagsAdvice& advice,
-                 const std::vector<Target>& too_old) {
+int print_advice(const Arguments& args, const app::FlagsResult& result) {
+  const auto& [advice, too_old] = result;
   report::Page notes(false);
   if (args.json()) {
     print(report::advice_json(advice));
@@ -24,25 +23,13 @@ int print_advice(const Arguments& args, const advice::FlagsAdvice& advice,
 }
 
 int flags_main(const Arguments& args) {
-  std::vector<Gpu> gpus;
-  for (const std::string& name : args.all("--gpu")) gpus.push_back(rules::parse_gpu(name));
-  const auto fleet = args.has("--fleet")
-                         ? app::choose_targets({.fleets = args.all("--fleet")}).targets
-                         : std::vector<Target>();
-  for (const Target& target : fleet) gpus.push_back(target.gpu);
   const auto text = args.one("--explain");
-  if (gpus.empty() != text.has_value())
+  if ((args.has("--gpu") || args.has("--fleet")) == text.has_value())
     throw UsageError(
         "give either --gpu or --fleet, for the flags to build with, or --explain \"FLAGS\"");
-  std::optional<advice::FlagStyle> style;
-  if (const auto name = args.one("--for")) style = advice::parse_flag_style(*name);
-  const auto toolkit = advice::choose_toolkit(args.one("--toolkit"));
-  if (!text) {
-    const advice::FlagsAdvice advice =
-        advice::advise_flags(gpus, style.value_or(advice::FlagStyle::nvcc), toolkit);
-    return print_advice(args, advice, advice::with_too_old_driver(fleet, advice));
-  }
-  const advice::FlagsExplanation result = advice::explain_flags(*text, style, toolkit);
+  const app::FlagsOptions options{.style = args.one("--for"), .toolkit = args.one("--toolkit")};
+  if (!text) return print_advice(args, app::run_flags(args.targets(), options));
+  const advice::FlagsExplanation result = app::run_flags_explain(*text, options);
   print_report(args, result, report::write_flags_explanation, report::flags_explanation_json);
   return result.refused ? kExitProblem : kExitOk;
 }

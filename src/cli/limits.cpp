@@ -46,10 +46,10 @@ int limits_main(const Arguments& args) {
   const app::LaunchQuestion question{args.one("--kernel").value_or(""),
                                      shape_argument(args, "--grid"),
                                      shape_argument(args, "--block"), shared_argument(args)};
-  const Target target = app::choose_targets({args.all("--gpu"), args.one("--driver")}).targets[0];
+
   Progress progress;
   const app::LimitsResult result =
-      app::run_limits(args.all("PATH")[0], target, question, progress.reading());
+      app::run_limits(args.required("PATH"), args.targets(), question, progress.reading());
   progress.finish();
   print_report(args, result, report::write_limits, report::limits_json);
   const Verdict verdict = result.check.verdict();

@@ -1,6 +1,4 @@
-#include "rewrite/repair.hpp"
-
-#include "app/targets.hpp"
+#include "app/rewrite_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
 #include "report/json/rewrite_json.hpp"
@@ -10,10 +8,9 @@ namespace cuvet::cli {
 namespace {
 
 int repair_main(const Arguments& args) {
-  const ChosenTargets chosen = app::choose_targets({args.all("--gpu"), args.one("--driver")});
   Progress progress;
   const rewrite::RewriteResult result =
-      rewrite::repair(args.all("PATH")[0], args.all("--output")[0], chosen.targets,
+      app::run_repair(args.required("PATH"), args.required("--output"), args.targets(),
                       {args.one("--ptxas"), [&](const std::string& text) { progress.set(text); }});
   progress.finish();
   print_report(args, result, report::write_rewrite, report::rewrite_json);

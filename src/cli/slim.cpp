@@ -1,6 +1,4 @@
-#include "rewrite/slim.hpp"
-
-#include "app/targets.hpp"
+#include "app/rewrite_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
 #include "report/json/rewrite_json.hpp"
@@ -21,11 +19,10 @@ std::optional<fatbin::Compression> compression_argument(const Arguments& args) {
 int slim_main(const Arguments& args) {
   const bool dry = args.has("--dry-run");
   if (!dry && !args.has("--output")) throw UsageError("slim needs -o OUT, or --dry-run");
-  const ChosenTargets chosen = app::choose_targets({args.all("--gpu"), args.one("--driver")});
   Progress progress;
-  const rewrite::RewriteResult result =
-      rewrite::slim(args.all("PATH")[0], dry ? std::nullopt : args.one("--output"), chosen.targets,
-                    {args.has("--keep-ptx"), compression_argument(args), progress.reading()});
+  const rewrite::RewriteResult result = app::run_slim(
+      args.required("PATH"), dry ? std::nullopt : args.one("--output"), args.targets(),
+      {args.has("--keep-ptx"), compression_argument(args), progress.reading()});
   progress.finish();
   print_report(args, result, report::write_rewrite, report::rewrite_json);
   return result.done() ? kExitOk : kExitProblem;

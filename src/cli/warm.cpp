@@ -1,4 +1,4 @@
-#include "app/targets.hpp"
+#include "app/machine_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
 #include "report/json/warm_json.hpp"
@@ -10,13 +10,12 @@ namespace {
 // An interrupt needs no handler: workers die with this process, and what is in the cache stays.
 int warm_main(const Arguments& args) {
   Progress progress;
-  const machine::WarmResult result =
-      machine::warm(args.all("PATH"), app::choose_targets({}),
-                    {.status_only = args.has("--status"),
-                     .jobs = args.count("--jobs"),
-                     .timeout = std::chrono::seconds(args.count("--timeout").value_or(3600)),
-                     .on_reading = progress.reading(),
-                     .on_progress = [&](const std::string& text) { progress.set(text); }});
+  const machine::WarmResult result = app::run_warm(
+      args.all("PATH"), {.status_only = args.has("--status"),
+                         .jobs = args.count("--jobs"),
+                         .timeout = std::chrono::seconds(args.count("--timeout").value_or(3600)),
+                         .on_reading = progress.reading(),
+                         .on_progress = [&](const std::string& text) { progress.set(text); }});
   progress.finish();
   print_report(args, result, report::write_warming, report::warming_json);
   if (!result.status_only && (result.cached_count() < result.modules.size() ||

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import zstandard
+
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS / "cli"))
 import builders as b  # noqa: E402
@@ -35,3 +37,6 @@ b.write(
 b.write(out / "nested/zip", b.zipped({"a.tar.gz": b.tarred({"k": module}, "gz")}, 0))
 b.write(out / "names/seed", "NVIDIA A100-SXM4-40GB")
 shutil.copytree(TESTS / "data/driver-truth/cases", out / "fatbin", dirs_exist_ok=True)
+saved = TESTS / "data/saved"
+b.write(out / "facts/seed", zstandard.decompress((saved / "facts-1.cuvet").read_bytes()[16:]))
+b.write(out / "report/seed", (saved / "inspect-1.json").read_bytes())

@@ -7,6 +7,7 @@
 #include "extract/binary.hpp"
 #include "judge/judge.hpp"
 #include "rules/target.hpp"
+#include "store/saved_facts.hpp"
 #include "support.hpp"
 #include "targets.hpp"
 
@@ -68,6 +69,17 @@ TEST(Property, NoCutOfAFatBinaryPasses) {
   const std::string whole = test_data("driver-truth/cases/compressed-size.fatbin");
   for (size_t size = 4; size < whole.size(); ++size) {
     EXPECT_TRUE(extract::read_binary("cut", Bytes(whole).slice(0, size, "a cut")).problem) << size;
+  }
+}
+
+TEST(Property, MutatedFactsAreJudgedOrRefused) {
+  std::mt19937 random(1);
+  const std::string saved = test_data("saved/facts-1.cuvet");
+  const std::string seed = store::encode_inventory(store::read_saved_facts(Bytes(saved)));
+  for (int round = 0; round < 500; ++round) {
+    std::string input = seed;
+    input[random() % input.size()] = static_cast<char>(random() % 16);
+    EXPECT_NO_THROW(fuzz_targets().at("facts")(input)) << round;
   }
 }
 

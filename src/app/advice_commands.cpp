@@ -1,0 +1,40 @@
+#include "app/advice_commands.hpp"
+
+#include "advice/explain.hpp"
+#include "base/limits.hpp"
+#include "platform/file.hpp"
+
+namespace cuvet::app {
+namespace {
+
+constexpr uint64_t kMaxLogBytes = 256 * kMiB;
+
+std::optional<advice::FlagStyle> style_in(const FlagsOptions& options) {
+  return options.style ? std::optional(advice::parse_flag_style(*options.style)) : std::nullopt;
+}
+
+}  // namespace
+
+FlagsResult run_flags(const TargetRequest& targets, const FlagsOptions& options) {
+  std::vector<Gpu> gpus;
+  for (const std::string& name : targets.gpus) gpus.push_back(rules::parse_gpu(name));
+  const auto fleet = targets.fleets.empty() ? std::vector<Target>()
+                                            : choose_targets({.fleets = targets.fleets}).targets;
+  for (const Target& target : fleet) gpus.push_back(target.gpu);
+  const advice::FlagStyle style = style_in(options).value_or(advice::FlagStyle::nvcc);
+  FlagsResult result{advice::advise_flags(gpus, style, advice::choose_toolkit(options.toolkit))};
+  result.too_old = advice::with_too_old_driver(fleet, result.advice);
+  return result;
+}
+
+advice::FlagsExplanation run_flags_explain(const std::string& flags, const FlagsOptions& options) {
+  const auto style = style_in(options);
+  return advice::explain_flags(flags, style, advice::choose_toolkit(options.toolkit));
+}
+
+std::vector<advice::Reading> run_explain(const std::string& text) {
+  return advice::explain(
+      text == "-" ? platform::read_input(text, kMaxLogBytes, "the standard input") : text);
+}
+
+}  // namespace cuvet::app

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/targets.hpp"
+#include "rewrite/repair.hpp"
+#include "rewrite/slim.hpp"
+
+namespace cuvet::app {
+
+rewrite::RewriteResult run_repair(const std::string& input, const std::string& output,
+                                  const TargetRequest& targets,
+                                  const rewrite::RepairOptions& options);
+rewrite::RewriteResult run_slim(const std::string& input, const std::optional<std::string>& output,
+                                const TargetRequest& targets, const rewrite::SlimOptions& options);
+
+}  // namespace cuvet::app
