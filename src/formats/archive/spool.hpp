@@ -24,6 +24,8 @@ class Spool {
   char* memory() const { return memory_; }
   void append(std::string_view data);
   Bytes finish();
+  // In place of append and finish: keeps a file that was written elsewhere.
+  Bytes adopt(platform::MappedFile file) { return (mapped_ = std::move(file)).bytes(); }
 
  private:
   char* memory_ = nullptr;

@@ -1,13 +1,15 @@
 #include "formats/archive/zip.hpp"
 
 #include <libdeflate.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
+#include "formats/archive/filled_file.hpp"
+#include "platform/parallel.hpp"
 
 namespace cuvet::archive {
 namespace {
@@ -70,9 +72,46 @@ uint64_t inflate_stream(Bytes packed, uint64_t most, const Sink& sink) {
   return given;
 }
 
+// Twice as quick as inflate_stream, but it needs all of the room at once.
+bool inflate_whole(Bytes packed, char* out, uint64_t size) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (!inflater) throw std::bad_alloc();
+  const auto result = libdeflate_deflate_decompress(inflater.get(), packed.data(), packed.size(),
+                                                    out, size, nullptr);
+  packed.drop_pages();
+  return result == LIBDEFLATE_SUCCESS;
+}
+
+// Libraries expand 2 to 5 times. A member far beyond that is mostly zeros, or lies about its size,
+// and is streamed so that it takes only the disk that it needs.
+bool deserves_room_at_once(const ZipEntry& entry) {
+  return entry.size > 0 && entry.size / 16 <= entry.packed.size() && entry.size <= kMaxMemberBytes;
+}
+
+uint32_t crc_of(Bytes bytes) {
+  constexpr uint64_t kPieceBytes = 8 * kMiB;
+  const auto piece = [&](uint64_t i) {
+    return bytes.slice(i * kPieceBytes, std::min(bytes.size() - i * kPieceBytes, kPieceBytes),
+                       "a member");
+  };
+  std::vector<uint32_t> sums((bytes.size() + kPieceBytes - 1) / kPieceBytes);
+  platform::parallel_for(
+      sums.size(),
+      [&](size_t i) {
+        sums[i] = libdeflate_crc32(0, piece(i).data(), piece(i).size());
+        piece(i).drop_pages();
+      },
+      bytes.size());
+  uLong sum = 0;
+  for (size_t i = 0; i < sums.size(); ++i)
+    sum = crc32_combine(sum, sums[i], static_cast<z_off_t>(piece(i).size()));
+  return static_cast<uint32_t>(sum);
+}
+
 }  // namespace
 
-bool ZipEntry::is_link() const { return S_ISLNK(mode); }
+bool ZipEntry::is_link() const { return (mode & 0170000U) == 0120000U; }
 
 std::string ZipEntry::start(uint64_t most) const {
   if (method == kStored) return std::string(packed.text().substr(0, most));
@@ -82,34 +121,24 @@ std::string ZipEntry::start(uint64_t most) const {
 }
 
 Bytes ZipEntry::expand(std::optional<Spool>& spool) const {
-  uint32_t sum = 0;
-  const auto add = [&](std::string_view data) {
-    sum = libdeflate_crc32(sum, data.data(), data.size());
-  };
+  Bytes content = packed.rebased();
   bool whole = true;
-  if (method == kStored) {
-    for (uint64_t at = 0; at < packed.size(); at += 8 * kMiB) {
-      const Bytes piece = packed.slice(at, std::min(packed.size() - at, 8 * kMiB), "a member");
-      add(piece.text());
-      piece.drop_pages();
+  if (method != kStored) {
+    const auto fill = [&](char* out) { whole = inflate_whole(packed, out, size); };
+    if (char* memory = spool.emplace(size).memory()) {
+      fill(memory);
+      content = spool->finish();
+    } else if (deserves_room_at_once(*this)) {
+      content = spool->adopt(fill_temporary_file(size, packed, fill));
+    } else {
+      whole = size ==
+              inflate_stream(packed, size, [&](std::string_view piece) { spool->append(piece); });
+      content = spool->finish();
     }
-  } else if (char* memory = spool.emplace(size).memory()) {
-    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-        inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    if (!inflater) throw std::bad_alloc();
-    whole = libdeflate_deflate_decompress(inflater.get(), packed.data(), packed.size(), memory,
-                                          size, nullptr) == LIBDEFLATE_SUCCESS;
-    if (whole) add({memory, size});
-    packed.drop_pages();
-  } else {
-    whole = size == inflate_stream(packed, size, [&](std::string_view piece) {
-              add(piece);
-              spool->append(piece);
-            });
   }
-  if (!whole || sum != crc)
+  if (!whole || crc_of(content) != crc)
     throw_malformed(packed.origin(), "the member does not match its checksum");
-  return spool ? spool->finish() : packed.rebased();
+  return content;
 }
 
 bool is_zip(Bytes start) { return start.starts_with("PK\3\4") || start.starts_with("PK\5\6"); }

@@ -1,5 +1,6 @@
 // Zip files, read through their central directory. libarchive would do, but it inflates one member
 // after another with zlib; here members are inflated side by side, each in one call to libdeflate.
+// ISA-L would stream a large member as quickly, but Debian has no static build of it.
 #pragma once
 
 #include <string>
