@@ -1,10 +1,10 @@
 # From the bottom up: a layer may use only those listed before it.
-cuvet_layer(base)
+cuvet_layer(base cuvet_dep::iberty)
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 cuvet_layer(platform cuvet_base Threads::Threads ${CMAKE_DL_LIBS})
 
-cuvet_layer(formats/archive cuvet_platform cuvet_dep::archive cuvet_dep::deflate cuvet_dep::z)
+cuvet_layer(formats/archive cuvet_platform cuvet_dep::archive cuvet_dep::deflate cuvet_dep::z cuvet_dep::crypto)
 cuvet_layer(formats/object cuvet_platform)
 cuvet_layer(formats/fatbin cuvet_object cuvet_dep::zstd cuvet_dep::lz4)
 
@@ -29,7 +29,7 @@ cuvet_layer(resolve cuvet_source)
 cuvet_layer(judge cuvet_resolve cuvet_store)
 cuvet_layer(machine cuvet_judge cuvet_driver)
 cuvet_layer(fleet cuvet_rules)
-cuvet_layer(rewrite cuvet_machine cuvet_dep::crypto)
+cuvet_layer(rewrite cuvet_machine)
 cuvet_layer(advice cuvet_machine)
 cuvet_layer(app cuvet_fleet cuvet_rewrite cuvet_advice)
 cuvet_layer(report cuvet_app)

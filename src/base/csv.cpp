@@ -1,42 +1,88 @@
 #include "base/csv.hpp"
 
+#define CSV_IO_NO_THREAD
+#include <libfccp/csv.h>
+
 #include <algorithm>
+#include <mutex>
+#include <set>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
 
 namespace cuvet::inline base {
+namespace {
 
-void split_csv_line(std::string_view line, char separator, std::vector<std::string_view>& fields) {
-  fields.clear();
-  for (;;) {
-    size_t end = line.find(separator);
-    std::string_view field = trim(line.substr(0, end));
-    if (field.starts_with('"')) {
-      const size_t open = line.find('"');
-      size_t close = line.find('"', open + 1);
-      while (close < line.size() - 1 && line[close + 1] == '"') close = line.find('"', close + 2);
-      if (close != std::string_view::npos) {
-        field = line.substr(open + 1, close - open - 1);
-        end = line.find(separator, close);
-      }
+template <char kSeparator>
+void split_fields(std::string& row, std::vector<std::string_view>& fields) {
+  using Quoting = io::double_quote_escape<kSeparator, '"'>;
+  for (char* rest = row.data(); rest != nullptr;) {
+    char* begin = rest;
+    char* end = row.data() + row.size();
+    try {
+      end = begin + (Quoting::find_next_column_end(begin) - begin);
+    } catch (const io::error::escaped_string_not_closed&) {  // the field runs to the row's end
     }
-    fields.push_back(field);
-    if (end == std::string_view::npos) return;
-    line.remove_prefix(end + 1);
+    rest = *end == kSeparator ? end + 1 : nullptr;
+    io::trim_chars<' ', '\t', '\r', '\n'>::trim(begin, end);
+    Quoting::unescape(begin, end);
+    fields.emplace_back(begin, end);
   }
+}
+
+}  // namespace
+
+std::vector<std::string_view> split_csv_rows(std::string_view text) {
+  const std::string terminated(text);
+  std::vector<std::string_view> rows;
+  bool quotes_close = true;
+  for (size_t start = 0; start < text.size(); start += rows.back().size()) {
+    size_t end = start;
+    try {
+      if (quotes_close) {
+        end = io::double_quote_escape<'\n', '"'>::find_next_column_end(&terminated[start]) -
+              terminated.data();
+      }
+    } catch (const io::error::escaped_string_not_closed&) {
+      quotes_close = false;  // looking again from each later line would take quadratic time
+    }
+    end = std::min(text.find('\n', end), text.size() - 1);
+    rows.push_back(text.substr(start, end + 1 - start));
+  }
+  return rows;
+}
+
+std::span<const std::string_view> CsvSplitter::split(std::string_view row, char separator) {
+  row_ = row;
+  fields_.clear();
+  switch (separator) {
+    case ',':
+      split_fields<','>(row_, fields_);
+      break;
+    case ';':
+      split_fields<';'>(row_, fields_);
+      break;
+    case '\t':
+      split_fields<'\t'>(row_, fields_);
+      break;
+    case '|':
+      split_fields<'|'>(row_, fields_);
+      break;
+    default:
+      throw Error(format("'{}' does not separate CSV fields", separator));
+  }
+  return fields_;
 }
 
 CsvRows::CsvRows(std::string_view text) : rest_(text) {
   next();
-  columns_ = fields_;
+  for (const std::string_view field : fields_) columns_.push_back(lasting(field));
 }
 
 bool CsvRows::next() {
   if (rest_.empty()) return false;
-  const size_t end = std::min(rest_.find('\n'), rest_.size() - 1);
-  split_csv_line(rest_.substr(0, end + 1), ',', fields_);
-  rest_.remove_prefix(end + 1);
+  line_ = rest_.substr(0, std::min(rest_.find('\n'), rest_.size() - 1) + 1);
+  rest_.remove_prefix(line_.size());
+  fields_ = splitter_.split(line_);
   return true;
 }
 
@@ -45,7 +91,17 @@ std::string_view CsvRows::operator[](std::string_view column) const {
   if (index >= fields_.size() || index == columns_.size()) {
     throw Error(format("a table row lacks the column {}", column));
   }
-  return fields_[index];
+  return lasting(fields_[index]);
+}
+
+// The table holds each field as it is, except one whose quotes were doubled. That is kept for good.
+std::string_view CsvRows::lasting(std::string_view field) const {
+  const std::string_view in_table = line_.substr(splitter_.offset_of(field), field.size());
+  if (in_table == field) return in_table;
+  static std::mutex mutex;
+  static std::set<std::string> kept;
+  const std::lock_guard lock(mutex);
+  return *kept.emplace(field).first;
 }
 
 }  // namespace cuvet::inline base

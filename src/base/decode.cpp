@@ -1,25 +1,26 @@
 #include "base/decode.hpp"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 namespace cuvet::inline base {
 namespace {
 
-// Characters outside the basic plane become '?'; no name that cuvet reads has them.
 std::string from_utf16(std::string_view bytes, bool big_endian) {
+  std::u16string units(bytes.size() / 2, 0);
+  for (size_t i = 0; i < units.size(); ++i) {
+    const auto first = static_cast<unsigned char>(bytes[2 * i]);
+    const auto second = static_cast<unsigned char>(bytes[2 * i + 1]);
+    units[i] = static_cast<char16_t>(big_endian ? first << 8U | second : second << 8U | first);
+  }
   std::string text;
-  for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned unit =
-        static_cast<unsigned char>(bytes[i + (big_endian ? 1 : 0)]) |
-        static_cast<unsigned>(static_cast<unsigned char>(bytes[i + (big_endian ? 0 : 1)])) << 8U;
-    if (unit < 0x80 || (unit >= 0xd800 && unit < 0xe000)) {
-      text += unit < 0x80 ? static_cast<char>(unit) : '?';
-      continue;
-    }
-    if (unit >= 0x800) text += static_cast<char>(0xe0 | unit >> 12U);
-    text += static_cast<char>(unit < 0x800 ? 0xc0 | unit >> 6U : 0x80 | (unit >> 6U & 0x3fU));
-    text += static_cast<char>(0x80 | (unit & 0x3fU));
+  try {
+    utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+  } catch (const utf8::exception&) {
+    text += '\0';
   }
   return text;
 }

@@ -1,49 +1,42 @@
-#include <cxxabi.h>
+#define HAVE_DECL_BASENAME 1  // or libiberty.h declares its own, which clashes with the C library's
+#include <libiberty/demangle.h>
 
-#include <csetjmp>
-#include <cstddef>
-#include <memory>
+#include <algorithm>
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
 
-// A 300-byte symbol can describe terabytes of text, and __cxa_demangle cannot be stopped. The
-// static libstdc++, which the program links, also has a form that hands out text as it goes.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
-extern "C" __attribute__((weak)) int __gcclibcxx_demangle_callback(
-    const char*, void (*)(const char*, size_t, void*), void*);
-
 namespace cuvet::inline base {
 namespace {
 
-struct DemangledText {
-  std::string text;
-  std::jmp_buf too_long;
-};
-
-void append_demangled(const char* piece, size_t length, void* opaque) {
-  auto* out = static_cast<DemangledText*>(opaque);
-  if (out->text.size() > 64 * kKiB) std::longjmp(out->too_long, 1);
-  out->text.append(piece, length);
-}
-
-bool run_demangler(const char* symbol, DemangledText& out) {
-  if (__gcclibcxx_demangle_callback == nullptr) {
-    const std::unique_ptr<char, decltype(&std::free)> text(
-        abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
-    if (text) out.text = text.get();
-    return text != nullptr;
+// A 300-byte symbol can describe terabytes of text, and __cxa_demangle cannot be stopped. This is
+// the same demangler, in the form that hands out text as it goes. That form allocates nothing, so
+// an exception may pass through it. Its licence gives unlimited permission to link it into a
+// program.
+std::optional<std::string> bounded_demangle(const char* symbol) {
+  struct TooLong {};
+  const auto append = [](const char* piece, size_t length, void* opaque) {
+    auto& text = *static_cast<std::string*>(opaque);
+    if (text.size() > 64 * kKiB) throw TooLong();
+    text.append(piece, length);
+  };
+  try {
+    std::string text;
+    if (cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_TYPES, append, &text) != 0)
+      return text;
+    return std::nullopt;
+  } catch (const TooLong&) {
+    return std::nullopt;
   }
-  if (setjmp(out.too_long) != 0) return false;
-  return __gcclibcxx_demangle_callback(symbol, append_demangled, &out) == 0;
 }
 
 // The demangler refuses symbols over 1,024 bytes, as CUTLASS's are. Their start is still of use:
 // "_ZN7cutlass6KernelI..." gives "cutlass::Kernel<...>".
 std::string leading_name(std::string_view symbol) {
   std::vector<std::string> parts;
-  symbol.remove_prefix(symbol.starts_with("_ZN") ? 3 : 2);
-  for (;;) {
+  const bool nested = symbol.starts_with("_ZN");
+  symbol.remove_prefix(nested ? 3 : 2);
+  while (nested || parts.empty()) {
     const size_t digits = std::min(symbol.find_first_not_of("0123456789"), symbol.size());
     const uint64_t length = parse_unsigned(symbol.substr(0, digits)).value_or(0);
     if (length == 0 || length > symbol.size() - digits) break;
@@ -59,8 +52,7 @@ std::string demangle(const std::string& symbol) {
   // With -rdc, nvcc puts "__nv_static_N_<file id>_" before the symbol of a static kernel.
   const size_t start = symbol.starts_with("__nv_static_") ? symbol.find("__Z") + 1 : 0;
   if (symbol.compare(start, 2, "_Z") != 0) return symbol;
-  DemangledText out{};
-  if (run_demangler(symbol.c_str() + start, out)) return std::move(out.text);
+  if (auto text = bounded_demangle(symbol.c_str() + start)) return std::move(*text);
   const std::string name = leading_name(std::string_view(symbol).substr(start));
   return name.empty() ? symbol : name;
 }

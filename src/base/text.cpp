@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <charconv>
 #include <numeric>
@@ -12,21 +14,14 @@ namespace {
 
 // The length of the character that starts `text`, or 0 if a terminal should not be given it.
 size_t safe_character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  uint32_t code = lead & (0x7fU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if ((next & 0xc0U) != 0x80) return 0;
-    code = code << 6U | (next & 0x3fU);
-  }
-  const uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
+  // No character is longer than four bytes.
+  const std::string_view start = text.substr(0, 4);
+  if (utf8::find_invalid(start.begin(), start.end()) == start.begin()) return 0;
+  const char* next = start.data();
+  const uint32_t code = utf8::unchecked::next(next);
+  const bool controls = code < 0x20 || (code >= 0x7f && code < 0xa0);
   const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code < least || code > 0x10ffff || reorders || surrogate ? 0 : length;
+  return controls || reorders ? 0 : next - start.data();
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // With a header, columns are taken by name. Without one, each field is told by its shape, and a
 // line that could be read in two ways is refused.
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "base/csv.hpp"
 #include "base/error.hpp"
@@ -37,12 +39,21 @@ std::string with_decimal_points(std::string_view field) {
   return lower(text) == "[n/a]" || lower(text) == "n/a" ? "" : text;
 }
 
-std::vector<std::string> fields_in(std::string_view line) {
-  const size_t mark = line.find_first_of("\t;|");
-  std::vector<std::string_view> views;
-  split_csv_line(line, mark == std::string_view::npos ? ',' : line[mark], views);
+// The first tab, semicolon or bar outside quotes, or else the comma, which numbers may hold too.
+char separator_of(std::string_view line) {
+  bool quoted = false;
+  for (const char c : line) {
+    if (c == '"') quoted = !quoted;
+    if (!quoted && (c == '\t' || c == ';' || c == '|')) return c;
+  }
+  return ',';
+}
+
+std::vector<std::string> fields_in(std::string_view line, char separator) {
+  CsvSplitter splitter;
   std::vector<std::string> fields;
-  std::ranges::transform(views, std::back_inserter(fields), with_decimal_points);
+  std::ranges::transform(splitter.split(line, separator), std::back_inserter(fields),
+                         with_decimal_points);
   return fields;
 }
 
@@ -53,7 +64,8 @@ std::string_view take_node_prefix(std::string_view& line) {
   if (colon == std::string_view::npos || (colon + 1 < line.size() && line[colon + 1] != ' '))
     return {};
   const std::string_view node = trim(line.substr(0, colon));
-  if (std::ranges::any_of(node, [](char c) { return c == ',' || c == ';' || is_space(c); }))
+  if (std::ranges::any_of(node,
+                          [](char c) { return c == ',' || c == ';' || c == '"' || is_space(c); }))
     return {};
   line.remove_prefix(std::min(colon + 2, line.size()));
   return node;
@@ -121,7 +133,7 @@ class TableReader {
 
   // Whether a line that names no GPU may be a misspelt one, rather than a title.
   static bool could_be_a_gpu(std::string_view line) {
-    const std::vector<std::string> fields = fields_in(line);
+    const std::vector<std::string> fields = fields_in(line, separator_of(line));
     const auto filled =
         std::ranges::count_if(fields, [](const std::string& field) { return !field.empty(); });
     const auto words = split_any(fields[0], " ");
@@ -139,13 +151,28 @@ class TableReader {
     }
   }
 
+  // Joined files may differ in their separators, so a line has its own. But under a header with
+  // commas, "rack;1,H100,580" has a comma: only that gives it the header's number of fields.
+  char separator_in_table(std::string_view line) const {
+    const char own = separator_of(line);
+    if (own == header_separator_ || columns_.size() < 2) return own;
+    const auto fits = [&](char separator) {
+      return CsvSplitter().split(line, separator).size() == columns_.size();
+    };
+    return !fits(own) && fits(header_separator_) ? header_separator_ : own;
+  }
+
   void read_line(std::string_view line, std::string_view node) {
     auto known = known_lines_.find(line);
     if (known == known_lines_.end()) {
       if (std::ranges::count(line, '"') % 2 != 0)
         throw UsageError("a quote is not closed on this line");
-      const std::vector<std::string> fields = fields_in(line);
-      if (take_header(fields)) return;
+      const char separator = separator_in_table(line);
+      const std::vector<std::string> fields = fields_in(line, separator);
+      if (take_header(fields)) {
+        header_separator_ = separator;
+        return;
+      }
       std::vector<Entry> entries;
       for (const FleetRow& row :
            columns_.empty() ? by_shape(fields) : std::vector{by_header(fields)}) {
@@ -171,6 +198,11 @@ class TableReader {
     }
     const auto count = [&](Column column) { return std::ranges::count(columns, column); };
     if (count(Column::name) + count(Column::capability) == 0) return false;
+    // In "gpu, H100", the first is the name of a node.
+    if (!columns_.empty() && std::ranges::any_of(fields, [&](const std::string& field) {
+          return has_digit(field) && fleet_.gpu_named(field);
+        }))
+      return false;
     started_ = true;
     // In "name, gpu", the name is the node's.
     const auto plain_name = std::ranges::find(fields, "name", lower);
@@ -301,6 +333,7 @@ class TableReader {
   size_t number_ = 0;
   bool started_ = false;
   std::vector<Column> columns_;
+  char header_separator_ = ',';
   std::vector<std::pair<size_t, std::string>>
       skipped_;  // each line, and the error if it may be no title
   std::unordered_map<std::string_view, std::vector<Entry>>

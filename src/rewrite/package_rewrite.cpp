@@ -1,53 +1,20 @@
 #include "rewrite/package_rewrite.hpp"
 
-#define OPENSSL_SUPPRESS_DEPRECATED  // the EVP interface would link in most of OpenSSL
-#include <openssl/sha.h>
-
 #include <algorithm>
+#include <mutex>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "extract/binary.hpp"
 #include "formats/archive/ar.hpp"
+#include "formats/archive/record.hpp"
 #include "formats/archive/zip.hpp"
 #include "platform/parallel.hpp"
 #include "source/contents.hpp"
 
 namespace cuvet::rewrite {
 namespace {
-
-// As a wheel's RECORD has it: URL-safe base64 with no padding.
-std::string record_digest(std::string_view data) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH + 1> sum{};
-  SHA256_CTX context;
-  SHA256_Init(&context);
-  SHA256_Update(&context, data.data(), data.size());
-  SHA256_Final(sum.data(), &context);
-  std::string text = "sha256=";
-  for (unsigned bit = 0; bit < 8 * SHA256_DIGEST_LENGTH; bit += 6) {
-    const unsigned pair = static_cast<unsigned>(sum[bit / 8]) << 8U | sum[bit / 8 + 1];
-    text += "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"[(pair >>
-                                                                                (10 - bit % 8)) &
-                                                                               63U];
-  }
-  return text;
-}
-
-// Each line is path,digest,size; the path may be quoted and hold commas.
-std::string updated_record(std::string_view record,
-                           const std::map<std::string, std::string, std::less<>>& endings) {
-  std::vector<std::string> lines;
-  for (const std::string_view line : split(record, '\n')) {
-    const std::string_view path = line.substr(0, line.substr(0, line.rfind(',')).rfind(','));
-    const auto ending =
-        endings.find(path.starts_with('"') ? path.substr(1, path.size() - 2) : path);
-    lines.push_back(ending == endings.end() ? std::string(line)
-                                            : format("{},{}{}", path, ending->second,
-                                                     line.ends_with('\r') ? "\r" : ""));
-  }
-  return join(lines, "\n");
-}
 
 class PackageRewriter {
  public:
@@ -106,7 +73,7 @@ class PackageRewriter {
     if (expanded > kExpandedAllowance + kExpandedRatio * bytes.size())
       throw LimitReached(path + " expands past the limit for a file of its size");
     std::vector<std::string> packed(entries.size());
-    std::map<std::string, std::string, std::less<>> endings;
+    archive::RecordChanges endings;
     std::mutex mutex;
     platform::parallel_for(entries.size(), [&](size_t i) {
       archive::ZipEntry& entry = entries[i];
@@ -117,7 +84,7 @@ class PackageRewriter {
       const auto changed = any(path + "!" + entry.name, entry.expand(spool), false, 1);
       if (!changed) return;
       entry.replace(*changed, packed[i]);
-      const std::string ending = format("{},{}", record_digest(*changed), changed->size());
+      const std::string ending = archive::record_digest_and_size(*changed);
       const std::lock_guard lock(mutex);
       endings[entry.name] = ending;
     });
@@ -125,7 +92,8 @@ class PackageRewriter {
     for (size_t i = 0; i < entries.size(); ++i) {
       std::optional<archive::Spool> spool;
       if (entries[i].name.ends_with(".dist-info/RECORD"))
-        entries[i].replace(updated_record(entries[i].expand(spool).text(), endings), packed[i]);
+        entries[i].replace(archive::updated_record(entries[i].expand(spool).text(), endings),
+                           packed[i]);
     }
     std::string out = archive::write_zip(entries);
     for (const archive::ZipEntry& entry :

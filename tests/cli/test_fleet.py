@@ -40,6 +40,10 @@ FORMS = {
     + "driver_version, name\n570.26, NVIDIA H200\n",
     "srun": "".join(f" {i}: {line}\n" for i, line in zip("0001", CLEAN.splitlines())),
     "inventory": "node,gpu,driver\na,2x L4,535.104.05\nlogin,,\nb,H200,570.26\n",
+    "quoted separators": 'node,gpu,driver\n"rack;1",2x L4,535.104.05\n"a|b, c","H200","570.26"\n',
+    "quoted separators and no header": '"rack;1",2x L4,535.104.05\n"b\tc",H200,570.26\n',
+    "semicolon in a comma file": "node,gpu,driver\nrack;1,2x L4,535.104.05\nb,H200,570.26\n",
+    "title with a quote": 'Our 19" racks in the basement\n' + ROWS,
     "typed": "# ours\n- 2x l4 @ 535.104.05\nh200 570.26\n",
     "kubectl": json.dumps(
         {
@@ -79,6 +83,7 @@ def test_every_form_gives_the_same_fleet(tmp_path, form):
         ("L4, 570.26, 350.50\n", "several fields"),
         ("n1: L4, 535.104.05\nn2: NVIDIA-SMI has failed\n", "line 2"),
         ("", "lists no GPU"),
+        ("L4\n\ud800\nH100\n".encode("utf-16", "surrogatepass"), "is not text"),
         (ROWS + '"NVIDIA L4\nspare", 570.26, 8.9\n', "line 4: a quote"),
         ('{"items": [', "line 1"),
     ],
@@ -87,6 +92,14 @@ def test_what_is_ambiguous_is_refused_with_its_line(tmp_path, content, words):
     assert (
         words in run("check", EXAMPLE, "--fleet", write(tmp_path / "fleet", content), code=2).stderr
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("name", ["rack;1", 'the "big" one', "a: b", "x,y", "gpu", "gpu\U0001f680"])
+def test_a_quoted_node_keeps_its_name(tmp_path, name, encoding):
+    content = 'node,gpu\n"{}",H100\n'.format(name.replace('"', '""')).encode(encoding)
+    (result,) = report("check", EXAMPLE, "--fleet", write(tmp_path / "fleet", content))["results"]
+    assert result["nodes"] == [name]
 
 
 def test_snapshots_of_today_and_of_the_first_format(tmp_path):

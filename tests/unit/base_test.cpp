@@ -72,5 +72,20 @@ TEST(Text, DemanglesKernels) {
             "cutlass::Kernel<...>");
 }
 
+TEST(Text, ASymbolThatExpandsToTerabytesStaysMangled) {
+  // Each parameter is a pair of the one before it.
+  std::string symbol = "_Z1f1pIiiE";
+  for (const char c : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+    symbol += std::string("S_IS") + c + "_S" + c + "_E";
+  EXPECT_EQ(demangle(symbol.substr(0, 20)), "f(p<int, int>, p<p<int, int>, p<int, int> >)");
+  EXPECT_EQ(demangle(symbol), symbol);
+}
+
+TEST(Text, OnlyWholeAndShortestUtf8IsPrinted) {
+  EXPECT_EQ(printable("\xf0\x9f\x9a\x80\xc3\xa9"), "\xf0\x9f\x9a\x80\xc3\xa9");
+  EXPECT_EQ(printable("\xc0\xaf \xed\xa0\x80 \xe2\x80\xae\xe2\x80\xac \xe2\x82"),
+            R"(\xc0\xaf \xed\xa0\x80 \xe2\x80\xae\xe2\x80\xac \xe2\x82)");
+}
+
 }  // namespace
 }  // namespace cuvet

@@ -1,0 +1,25 @@
+// A Python distribution's RECORD: CSV with no header, and one row of path,digest,size for each
+// file.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cuvet::archive {
+
+// The files that it lists, in its order and with its spelling.
+std::vector<std::string> record_paths(std::string_view text);
+
+// What follows the path in the row of a file with this content: "sha256=...,1024".
+std::string record_digest_and_size(std::string_view content);
+
+// From a path to its new record_digest_and_size.
+using RecordChanges = std::map<std::string, std::string, std::less<>>;
+
+// Other rows, and all line ends, stay byte for byte.
+std::string updated_record(std::string_view text, const RecordChanges& changes);
+
+}  // namespace cuvet::archive
