@@ -42,6 +42,8 @@ if(CUVET_TESTS)
   add_subdirectory(examples)
   add_executable(bench_launch bench/launch.cpp)
   target_link_libraries(bench_launch PRIVATE cuvet::runtime)
+  add_executable(bench_zstd bench/zstd.cpp)
+  target_link_libraries(bench_zstd PRIVATE cuvet_fatbin)
   # Only scripts/release links this; it is listed so that it is compiled and linted with the rest.
   add_library(old_glibc OBJECT packaging/old_glibc.cpp)
 endif()
