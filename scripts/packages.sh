@@ -27,6 +27,26 @@ need_packages() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Puts CUDA toolkit 13.0 on PATH, from conda-forge, unless there is an nvcc already. PyPI's lacks the
+# driver's stub. cuBLAS gives the tests real libraries to read, with cubins and with PTX.
+need_nvcc() {
+  command -v nvcc >/dev/null && return 0
+  local prefix
+  prefix=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/build/cuda
+  if [ ! -e "$prefix/installed" ]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "The tests need nvcc 13.0 on PATH, or micromamba to install it." >&2
+      return 1
+    fi
+    echo "Installing CUDA toolkit 13.0 into $prefix" >&2
+    rm -rf "$prefix"
+    micromamba create -y -p "$prefix" --override-channels -c conda-forge cuda-version=13.0 \
+      cuda-nvcc-impl cuda-driver-dev libcublas-dev >&2 || return 1
+    touch "$prefix/installed"
+  fi
+  export PATH=$prefix/bin:$PATH
+}
+
 # build PRESET [CMAKE OPTION]... ; set TARGET to build only one.
 build() {
   local preset=$1 root

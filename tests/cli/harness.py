@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -14,10 +15,16 @@ CUVET = BUILD / "cuvet"
 FAKE_DRIVER = {"LD_LIBRARY_PATH": str(BUILD / "fake_driver")}
 NVCC = shutil.which("nvcc")
 
-needs_nvcc = pytest.mark.skipif(not NVCC, reason="needs nvcc")
+needs_nvcc = pytest.mark.usefixtures("nvcc_on_path")
 needs_no_driver = pytest.mark.skipif(
     Path("/dev/nvidiactl").exists(), reason="needs a machine with no GPU"
 )
+
+
+def toolkit_libraries():
+    """The folder that nvcc links from. It differs between NVIDIA's layout and conda's."""
+    steps = subprocess.run([NVCC, "--dryrun", "-c", "k.cu"], capture_output=True, text=True).stderr
+    return Path(re.search(r'"-L([^"]+)/stubs"', steps)[1]).resolve()
 
 
 def environment(extra=None):

@@ -3,7 +3,6 @@
 import html
 import json
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -102,7 +101,6 @@ document.body.textContent = "SEEN" + JSON.stringify(seen) + "END";
 </script>"""
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_in_a_browser(tmp_path, marked):
     page = tmp_path / "report.html"
     run("check", marked, "--gpu", "H100", "--driver", "580", "--html", page, code=1)

@@ -4,14 +4,12 @@ import signal
 import socket
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from builders import Host, cubin, fatbin, ptx, write
 from harness import (
     CUVET,
     FAKE_DRIVER,
-    NVCC,
     check,
     environment,
     findings,
@@ -19,6 +17,7 @@ from harness import (
     needs_nvcc,
     report,
     run,
+    toolkit_libraries,
 )
 
 
@@ -76,7 +75,7 @@ def test_doctor_with_a_broken_driver(init, reason):
 
 @needs_nvcc
 def test_doctor_with_the_toolkits_stub(tmp_path):
-    stubs = Path(NVCC).resolve().parents[1] / "lib64/stubs"
+    stubs = toolkit_libraries() / "stubs"
     (tmp_path / "libcuda.so.1").symlink_to(stubs / "libcuda.so")
     output = run("doctor", env={"LD_LIBRARY_PATH": f"{tmp_path}:/opt/x"}, code=1).stdout
     assert "is a stub" in output and "export LD_LIBRARY_PATH=/opt/x\n" in output

@@ -1,11 +1,9 @@
 """Real nvcc output and NVIDIA's own libraries, where a toolkit is installed."""
 
 import subprocess
-from pathlib import Path
 
-import pytest
 from builders import write
-from harness import NVCC, needs_nvcc, outcome, report, targets
+from harness import NVCC, needs_nvcc, outcome, report, targets, toolkit_libraries
 
 pytestmark = needs_nvcc
 
@@ -49,9 +47,8 @@ def test_a_bare_cubin_keeps_its_a(tmp_path):
 
 
 def test_no_false_alarm_on_the_toolkits_own_libraries():
-    folder = Path(NVCC).resolve().parents[1] / "lib64"
-    if not (folder / "libcudart.so.13").exists():
-        pytest.skip("needs toolkit 13")
+    folder = toolkit_libraries()
+    assert (folder / "libcudart.so.13").exists(), "the tests need toolkit 13"
     gpus = [
         word for gpu in ("T4", "A100", "L4", "H100", "B200", "RTX 5090") for word in ("--gpu", gpu)
     ]
