@@ -2,7 +2,8 @@
 # Sourced by the other scripts: the Debian packages that each job needs, and how to get them.
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libcli11-dev libfmt-dev nlohmann-json3-dev
-  libzstd-dev liblz4-dev libarchive-dev libdeflate-dev zlib1g-dev libbz2-dev liblzma-dev libssl-dev)
+  libzstd-dev liblz4-dev libarchive-dev libdeflate-dev zlib1g-dev libbz2-dev liblzma-dev libssl-dev
+  libfccp-dev libutfcpp-dev libiberty-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev librapidcheck-dev lld binutils-aarch64-linux-gnu python3-pytest
   python3-pytest-xdist python3-zstandard python3-lz4 umoci skopeo elfutils patchelf chromium pkgconf)
@@ -24,6 +25,26 @@ need_packages() {
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Puts CUDA toolkit 13.0 on PATH, from conda-forge, unless there is an nvcc already. PyPI's lacks the
+# driver's stub. cuBLAS gives the tests real libraries to read, with cubins and with PTX.
+need_nvcc() {
+  command -v nvcc >/dev/null && return 0
+  local prefix
+  prefix=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/build/cuda
+  if [ ! -e "$prefix/installed" ]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "The tests need nvcc 13.0 on PATH, or micromamba to install it." >&2
+      return 1
+    fi
+    echo "Installing CUDA toolkit 13.0 into $prefix" >&2
+    rm -rf "$prefix"
+    micromamba create -y -p "$prefix" --override-channels -c conda-forge cuda-version=13.0 \
+      cuda-nvcc-impl cuda-driver-dev libcublas-dev >&2 || return 1
+    touch "$prefix/installed"
+  fi
+  export PATH=$prefix/bin:$PATH
 }
 
 # build PRESET [CMAKE OPTION]... ; set TARGET to build only one.
