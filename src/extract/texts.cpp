@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "formats/archive/record.hpp"
 
 namespace cuvet::extract {
 namespace {
@@ -30,9 +31,7 @@ bool is_source_code(std::string_view path) {
 }
 
 FileList read_file_list(std::string_view text) {
-  FileList list;
-  for (const std::string_view line : split(text, '\n'))
-    list.paths.emplace_back(line.substr(0, line.find(',')));
+  FileList list{archive::record_paths(text)};
   std::erase_if(list.paths, is_source_code);
   return list;
 }

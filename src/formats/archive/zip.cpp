@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "formats/archive/filled_file.hpp"
+#include "platform/filled_file.hpp"
 #include "platform/parallel.hpp"
 
 namespace cuvet::archive {
@@ -129,7 +129,7 @@ Bytes ZipEntry::expand(std::optional<Spool>& spool) const {
       fill(memory);
       content = spool->finish();
     } else if (deserves_room_at_once(*this)) {
-      content = spool->adopt(fill_temporary_file(size, packed, fill));
+      content = spool->adopt(platform::fill_temporary_file(size, packed, fill));
     } else {
       whole = size ==
               inflate_stream(packed, size, [&](std::string_view piece) { spool->append(piece); });

@@ -7,9 +7,9 @@
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
-#include "formats/archive/filled_file.hpp"
+#include "platform/filled_file.hpp"
 
-namespace cuvet::archive {
+namespace cuvet::platform {
 namespace {
 
 // The first use of a page makes the kernel find and clear it, which costs a third as much as
@@ -22,10 +22,10 @@ void touch_pages(Bytes bytes) {
 
 }  // namespace
 
-platform::MappedFile fill_temporary_file(uint64_t size, Bytes source,
-                                         const std::function<void(char*)>& fill) {
+MappedFile fill_temporary_file(uint64_t size, Bytes source,
+                               const std::function<void(char*)>& fill) {
   constexpr std::string_view kName = "a temporary file (TMPDIR sets the folder)";
-  const platform::Descriptor file = platform::nameless_temporary_file();
+  const Descriptor file = nameless_temporary_file();
   // A full disk is an error here, and would be a SIGBUS later.
   if (const int code = posix_fallocate(file.get(), 0, static_cast<off_t>(size)); code != 0)
     throw_io("write", kName, code);
@@ -33,7 +33,7 @@ platform::MappedFile fill_temporary_file(uint64_t size, Bytes source,
   if (address == MAP_FAILED) throw_io("map", kName);
   const auto unmap = [size](char* data) { munmap(data, size); };
   const std::unique_ptr<char, decltype(unmap)> memory(static_cast<char*>(address), unmap);
-  platform::MappedFile result(file, kName);
+  MappedFile result(file, kName);
   Bytes untouched = result.bytes();
 
   // The pages of a shared mapping may be dropped while they are written: the file keeps them. Where
@@ -50,4 +50,4 @@ platform::MappedFile fill_temporary_file(uint64_t size, Bytes source,
   return result;
 }
 
-}  // namespace cuvet::archive
+}  // namespace cuvet::platform
