@@ -2,8 +2,9 @@
 """Prints data/driver_symbols.csv. Usage: make-driver-symbols.py TOOLKIT_FOLDER
 
 cudaTypedefs.h dates each revision of a function, but not by its symbol: PFN_cuCtxCreate_v11040 is
-cuCtxCreate_v3. The stub library lists the symbols, and the two are paired in order. Where their
-counts differ, only the first symbol is dated.
+cuCtxCreate_v3. cuda.h declares every symbol when it is read as the driver reads it, and the two
+are paired in order. Where their counts differ, only the first symbol is dated. Only the headers are
+needed, so the nvidia-cuda-runtime wheel will do.
 """
 
 from __future__ import annotations
@@ -21,8 +22,10 @@ def main(toolkit: Path) -> None:
     for name, date, stream in re.findall(r"\*PFN_(cu\w+?)_v(\d{4,5})(_pt\w\w)?\)", header):
         dates[name, stream].add(int(date))
     symbols: dict[tuple[str, str], list[str]] = defaultdict(list)
-    listing = subprocess.check_output(["nm", "-D", toolkit / "lib64/stubs/libcuda.so"], text=True)
-    for symbol, name, stream in re.findall(r" T ((cu\w+?)(?:_v\d)?(_pt\w\w)?)$", listing, re.M):
+    command = ["cc", "-E", "-P", "-D__CUDA_API_VERSION_INTERNAL", str(toolkit / "include/cuda.h")]
+    declared = subprocess.check_output(command, text=True)
+    pattern = r"\bCUresult\s+((cu\w+?)(?:_v\d)?(_pt\w\w)?)\s*\("
+    for symbol, name, stream in set(re.findall(pattern, declared)):
         symbols[name, stream].append(symbol)
 
     print("symbol,cuda_version,source")
