@@ -109,7 +109,7 @@ LimitsResult run_limits(const std::string& path, const TargetRequest& targets,
   for (const Part& file : program->parts) {
     if (file.facts->problem) continue;
     for (const fatbin::Image& image : (*images)[file.facts.get()]) {
-      const Capability virtual_arch = image.virtual_arch.value_or(image.arch.cc);
+      const Capability virtual_arch = image.virtual_arch.value_or(image.code_arch().cc);
       for (const fatbin::Kernel& kernel : image.kernels) {
         result.kernels.push_back({&file, &image, &kernel, virtual_arch,
                                   rules::launch_limits(kernel, virtual_arch, *gpu)});

@@ -14,6 +14,8 @@ constexpr uint64_t kMaxImageBytes = 1 * kGiB;
 constexpr uint64_t kSmallCodeBytes = 8 * kMiB;
 // Images in one host file. cuFFT, the richest library known, has 24,000.
 constexpr uint64_t kMaxImagesPerFile = 2'000'000;
+// Images in one concatenated entry. Reaching one expands all those before it.
+constexpr uint64_t kMaxConcatenatedImages = 128;
 // Archives inside archives. A wheel in a layer of a compressed image is at depth 3.
 constexpr int kMaxNesting = 8;
 // In one archive and all that is nested in it.

@@ -32,7 +32,7 @@ size_t export_images(const Location& location, const FileFacts& file, Bytes byte
     const fatbin::Module& module = file.modules[m];
     for (size_t i = 0; i < module.images.size(); ++i) {
       fatbin::Image image = module.images[i];
-      if (image.obfuscated ||
+      if ((image.obfuscated && !image.concatenated) ||
           image.compression == fatbin::Compression::unknown) {  // as it is stored
         image.compression = fatbin::Compression::none;
         image.expanded_bytes = image.payload_bytes;

@@ -225,6 +225,17 @@ void read_each_module(Bytes bytes, FileFacts& file) {
   read_some_ptx(bytes, file);
 }
 
+// NVIDIA's own libraries hold tens of thousands of PTX images, whose headers nvcc wrote.
+void read_text_archs(Bytes bytes, FileFacts& file) {
+  if (rules::find_cuda_library(file.library_name()) != nullptr) return;
+  const std::vector<fatbin::Image*> images =
+      images_where(file, [](const fatbin::Module&, const fatbin::Image& image) {
+        return image.kind == fatbin::ImageKind::ptx && !image.text_arch;
+      });
+  for_each_in_file(bytes, images, images.size() * kBlockBytes,
+                   [&](fatbin::Image& image) { fatbin::read_text_arch(bytes, image); });
+}
+
 }  // namespace
 
 void read_images(Bytes bytes, std::vector<fatbin::Image*> images) {
@@ -250,6 +261,7 @@ void read_payloads(Bytes bytes, FileFacts& file, Depth depth) {
   // Only the whole of a bare cubin tells whether it is for an `a` target.
   if (expanded <= kSmallCodeBytes || std::ranges::all_of(file.modules, &fatbin::Module::bare))
     return read_every_cubin(bytes, file, true);
+  read_text_archs(bytes, file);
   if (depth == Depth::kernels) return read_every_cubin(bytes, file, false);
   if (depth == Depth::listing) return sample_sets(bytes, file, settle_has_kernels);
   (rules::picks_by_architecture(file.library_name()) ? read_vendor_library : read_each_module)(

@@ -42,7 +42,8 @@ std::string module_obstacle(fatbin::Module module, const Target& target) {
 }  // namespace
 
 Arch repair_arch(const fatbin::Image& ptx, const Target& target) {
-  return {target.cc(), ptx.arch.variant == Variant::specific ? Variant::specific : Variant::plain};
+  const bool specific = ptx.code_arch().variant == Variant::specific;
+  return {target.cc(), specific ? Variant::specific : Variant::plain};
 }
 
 bool ptxas_serves(Version toolkit, const fatbin::Image& ptx, const Target& target) {
@@ -51,7 +52,7 @@ bool ptxas_serves(Version toolkit, const fatbin::Image& ptx, const Target& targe
                                         .arch = repair_arch(ptx, target),
                                         .toolkit = toolkit}}};
   return (known == nullptr || known->isa >= ptx.version) &&
-         rules::ptxas_accepts(toolkit, ptx.arch, made.images[0].arch) &&
+         rules::ptxas_accepts(toolkit, ptx.code_arch(), made.images[0].arch) &&
          rules::predict_image(made, 0, target).loads();
 }
 

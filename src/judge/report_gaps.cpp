@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "rules/tables.hpp"
+#include "rules/target.hpp"
 
 namespace cuvet::judge {
 namespace {
@@ -20,6 +21,23 @@ bool rests_on_a_sample(const FileFacts& file, const Target& target, const Module
     };
     return set.load.status == LoadStatus::native &&
            std::ranges::any_of(file.sets[set.index].members, is_sampled);
+  });
+}
+
+// The first reports have only the header's target. What tools are known to hide under a plain
+// header is the `a` target of the same GPU, which no later GPU takes.
+bool may_hide_a_target(const fatbin::Image& ptx, const Target& target) {
+  const auto first_isa = rules::first_isa_for({ptx.arch.cc, Variant::specific});
+  return !ptx.text_arch && ptx.arch.variant == Variant::plain && ptx.arch.cc != target.cc() &&
+         first_isa && ptx.version >= *first_isa;
+}
+
+bool rests_on_a_header(const FileFacts& file, const Target& target, const ModulesOutcome& outcome) {
+  if (rules::find_cuda_library(file.library_name()) != nullptr) return false;
+  return std::ranges::any_of(outcome.deciding, [&](const DecidingSet& set) {
+    const fatbin::Module& module = file.first_of(file.sets[set.index]);
+    return set.load.status == LoadStatus::jit && set.load.image && !module.bare &&
+           may_hide_a_target(module.images[*set.load.image], target);
   });
 }
 
@@ -45,6 +63,11 @@ std::optional<Finding> gap_in_modules(const FileFacts& file, const Target& targe
   if (file.from_report && runs(outcome.verdict) && rests_on_a_sample(file, target, outcome)) {
     return missing_fact(
         "the report has the toolkit of one cubin for many, and this driver refuses later ones");
+  }
+  if (file.from_report && runs(outcome.verdict) && rests_on_a_header(file, target, outcome)) {
+    return missing_fact(
+        "the report has the target in the PTX's header, but not that of its text, which may be for "
+        "one GPU only");
   }
   return std::nullopt;
 }

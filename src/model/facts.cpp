@@ -18,6 +18,9 @@ void append_likeness(const fatbin::Module& module, std::string& key) {
         static_cast<int>(image.kind), image.arch.cc.number(), static_cast<int>(image.arch.variant),
         image.version.major, image.version.minor, static_cast<int>(image.compression),
         image.is_64bit, toolkit.major, toolkit.minor, static_cast<int>(image.defect.size())});
+    const Arch code = image.code_arch();
+    key += bytes_of(std::array<int, 3>{code.cc.number(), static_cast<int>(code.variant),
+                                       image.concatenated.has_value()});
     key += image.defect;
   }
 }

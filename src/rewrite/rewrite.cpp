@@ -26,16 +26,22 @@ bool is_pinned(const fatbin::Module& module) {
   return module.role == fatbin::Role::on_demand && module.counts();
 }
 
+// For a concatenated image, the whole entry that holds it.
 std::string_view entry_bytes(Bytes file, const fatbin::Image& image) {
+  if (const auto& entry = image.concatenated)
+    return file.slice(entry->offset, entry->header_bytes + entry->stored_bytes, "an entry").text();
   return file.slice(image.offset, image.total_bytes(), "an image").text();
 }
 
 std::string container_of(Bytes file, const fatbin::Module& module,
                          const std::vector<NewEntry>& entries) {
   std::vector<std::string_view> parts;
-  for (const NewEntry& entry : entries)
-    parts.push_back(entry.bytes.empty() ? entry_bytes(file, module.images[entry.kept.value()])
-                                        : entry.bytes);
+  for (const NewEntry& entry : entries) {
+    const std::string_view part =
+        entry.bytes.empty() ? entry_bytes(file, module.images[entry.kept.value()]) : entry.bytes;
+    // The images of a concatenated entry are kept together, and it is written once.
+    if (parts.empty() || parts.back().data() != part.data()) parts.push_back(part);
+  }
   return fatbin::write_container(parts);
 }
 
@@ -93,7 +99,8 @@ NewEntry kept_entry(Bytes file, const fatbin::Module& module, size_t index,
                     std::optional<fatbin::Compression> compression) {
   const fatbin::Image& image = module.images[index];
   if (compression.value_or(image.compression) == image.compression || image.obfuscated ||
-      image.compression == fatbin::Compression::unknown)
+      image.compression == fatbin::Compression::unknown || image.concatenated ||
+      image.kind_code == fatbin::EntryHeader::kConcatenated)
     return {index, {}};
   return {index,
           fatbin::write_entry(file.slice(image.offset, image.header_bytes, "an entry").text(),

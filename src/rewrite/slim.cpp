@@ -40,11 +40,13 @@ Kept images_to_keep(const FileFacts& file, const fatbin::Module& module,
     const bool for_linking = file.kind == object::HostKind::object ||
                              file.kind == object::HostKind::none ||
                              module.role == fatbin::Role::link_input;
-    if (opaque ||
+    // A concatenated entry is one payload, which is never cut.
+    if (opaque || image.concatenated ||
         (image.kind == fatbin::ImageKind::lto && for_linking && std::ranges::any_of(targets, fits)))
       kept.insert(i);
-    const bool plain_ptx =
-        image.kind == fatbin::ImageKind::ptx && image.arch.variant == Variant::plain;
+    const bool plain_ptx = image.kind == fatbin::ImageKind::ptx &&
+                           image.arch.variant == Variant::plain &&
+                           image.code_arch().variant == Variant::plain;
     if (plain_ptx && (!newest_ptx || image.arch > module.images[*newest_ptx].arch)) newest_ptx = i;
   }
   if (keep_ptx && newest_ptx) kept.insert(*newest_ptx);

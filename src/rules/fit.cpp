@@ -47,7 +47,7 @@ bool ptxas_accepts(Version toolkit, Arch ptx, Arch output) {
 }
 
 std::string ptx_header_defect(const fatbin::Image& image) {
-  if (const auto least = first_isa_for(image.arch); least && image.version < *least) {
+  if (const auto least = first_isa_for(image.code_arch()); least && image.version < *least) {
     return format("its target needs ISA {}, but it declares {}", least->str(), image.version.str());
   }
   return image.defect;

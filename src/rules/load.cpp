@@ -19,6 +19,17 @@ Fit fit_of(const fatbin::Image& image, const Target& target) {
              : ptx_fit(image.arch, target.cc());
 }
 
+// Driver 580 passes over concatenated entries, and 595 reads them. 590 has not been seen.
+bool is_hidden(const fatbin::Image& image, const Target& target) {
+  return image.concatenated && target.driver.cuda() < Version{13, 2};
+}
+
+bool may_read_concatenated(const Target& target) { return target.driver.cuda() >= Version{13, 1}; }
+
+bool text_fits(const fatbin::Image& ptx, const Target& target) {
+  return ptx_fit(ptx.code_arch(), target.cc()) == Fit::fits;
+}
+
 bool is_candidate(const fatbin::Module& module, const fatbin::Image& image, const Target& target) {
   // Bare PTX goes straight to the compiler, whatever its target.
   if (image.kind == fatbin::ImageKind::ptx && module.bare) return true;
@@ -91,6 +102,11 @@ std::string fate_of_choice(const fatbin::Module& module, size_t index, const Tar
                   target.driver.open_ended ? "is known to read" : "reads", driver.max_isa.str());
   }
   if (refuses_32bit(image, target)) return "chosen, but 32-bit";
+  if (image.code_arch() != image.arch && !text_fits(image, target)) {
+    const fatbin::Image text{.kind = image.kind, .arch = image.code_arch()};
+    return format("chosen by its header, but its text has .target {}: {}", text.arch.sm(),
+                  why_it_does_not_fit(text, target));
+  }
   const std::string misfit = why_it_does_not_fit(image, target);
   return misfit.empty() ? "chosen, but " + ptx_header_defect(image) : misfit;
 }
@@ -103,6 +119,10 @@ std::string why_passed_over(const fatbin::Module& module, const fatbin::Image& i
   if (!image.is_64bit) return "32-bit";
   if (image.kind == fatbin::ImageKind::cubin && ignores_cubins(module, target)) {
     return "fits, but CUDA_FORCE_PTX_JIT is set";
+  }
+  if (is_hidden(image, target)) {
+    return format("fits, but is in a concatenated entry, which this driver {}",
+                  may_read_concatenated(target) ? "is not known to read" : "passes over");
   }
   if (!load.image) return "fits";
   return format("fits, but the driver prefers {}{}", module.images[*load.image].target(),
@@ -123,7 +143,8 @@ std::optional<Version> least_toolkit(const fatbin::Image& cubin) {
 std::vector<size_t> fitting_images(const fatbin::Module& module, const Target& target) {
   std::vector<size_t> order;
   for (size_t i = 0; i < module.images.size(); ++i) {
-    if (is_candidate(module, module.images[i], target)) order.push_back(i);
+    const fatbin::Image& image = module.images[i];
+    if (is_candidate(module, image, target) && !is_hidden(image, target)) order.push_back(i);
   }
   // Any cubin beats any PTX; then the higher target wins, then the narrower one. Of two that are
   // alike the first wins, but the last of two plain PTX for the GPU's own capability.
@@ -162,7 +183,7 @@ Load predict_image(const fatbin::Module& module, size_t index, const Target& tar
                                                     : cuda_error::kInvalidPtx;
     return too_new(index, error, reason::kPtxTooNew, target);
   }
-  if (fit_of(image, target) != Fit::fits || refuses_32bit(image, target) ||
+  if (!text_fits(image, target) || refuses_32bit(image, target) ||
       !ptx_header_defect(image).empty()) {
     return failure(index, cuda_error::kInvalidPtx, reason::kPtxInvalid);
   }
@@ -170,12 +191,19 @@ Load predict_image(const fatbin::Module& module, size_t index, const Target& tar
 }
 
 Load predict_load(const fatbin::Module& module, const Target& target) {
+  const bool hidden_fits = std::ranges::any_of(module.images, [&](const fatbin::Image& image) {
+    return is_hidden(image, target) && is_candidate(module, image, target);
+  });
+  const bool in_doubt = hidden_fits && may_read_concatenated(target);
   if (const auto order = fitting_images(module, target); !order.empty()) {
-    return predict_image(module, order.front(), target);
+    const Load load = predict_image(module, order.front(), target);
+    if (load.loads() || !in_doubt) return load;
   }
+  if (in_doubt) return {LoadStatus::unknown, std::nullopt, 0, reason::kConcatTooNew};
   if (std::ranges::count(module.images, fatbin::ImageKind::unknown, &fatbin::Image::kind) > 0) {
     return {LoadStatus::unknown, std::nullopt, 0, reason::kUnknownImage};
   }
+  if (hidden_fits) return failure(std::nullopt, cuda_error::kNoBinaryForGpu, reason::kConcatTooNew);
   const bool forced =
       ignores_cubins(module, target) &&
       std::ranges::any_of(module.images, [&](const fatbin::Image& image) {
@@ -221,8 +249,10 @@ Basis basis_of(const Load& load, const Target& target) {
       find_architecture(target.cc()) == nullptr) {
     return Basis::inferred;
   }
-  // The rules were measured on Hopper with driver 580, and nowhere else.
-  const bool measured = target.cc() == Capability{9, 0} && target.driver.branch.number == 580;
+  // The rules were measured on Hopper with drivers 580 and 595, and nowhere else.
+  const int branch = target.driver.branch.number;
+  const bool measured = target.cc() == Capability{9, 0} && (branch == 580 || branch == 595);
+  if (!measured && load.reason == reason::kConcatTooNew) return Basis::inferred;
   return measured ? Basis::measured : Basis::documented;
 }
 

@@ -41,6 +41,7 @@ Attempted load_bytes(const std::shared_ptr<const DeviceState>& device, const std
   return attempt;
 }
 
+// That of a concatenated image is its inner header, whose sizes write_entry() sets anew.
 std::string entry_header_of(const Candidate& candidate) {
   const fatbin::Image& image = candidate.image();
   return std::string(
@@ -70,7 +71,9 @@ std::vector<Candidate> candidates_in(std::vector<Source>& sources, Target target
   for (Source& source : sources) {
     fatbin::Module unpacked = source.module;
     for (fatbin::Image& image : unpacked.images) {
-      if (fatbin::is_readable(image)) image.compression = fatbin::Compression::none;
+      if (!fatbin::is_readable(image)) continue;
+      image.compression = fatbin::Compression::none;
+      image.concatenated.reset();
     }
     for (const size_t index : rules::fitting_images(unpacked, target)) {
       const bool hopeful =

@@ -36,6 +36,8 @@ fatbin::Image saved_image(const Saved& json) {
                       ? Version::parse(saved_text(json, "isa")).value()
                       : Version{1, json.value("abi", 7)};
   image.toolkit = Version::parse(saved_text(json, "toolkit"));
+  image.text_arch = Arch::parse(saved_text(json, "text_target"));
+  if (json.value("concatenated", false)) image.concatenated = fatbin::Concatenation();
   image.is_64bit = json.value("address_size", 64) == 64;
   image.defect = saved_text(json, "defect");
   image.stored_bytes = json.value("size", uint64_t{0});

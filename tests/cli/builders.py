@@ -43,6 +43,28 @@ class Image:
         return struct.pack("<HHIQIIHHIIIQQQ", *fields) + extra + data
 
 
+@dataclass
+class Concatenated:
+    """An entry of `fatbinary --concat`."""
+
+    images: list
+
+    def entry(self):
+        import zstandard
+
+        table = data = b""
+        for image in self.images:
+            whole = image.entry()
+            (size,) = struct.unpack_from("<I", whole, 4)
+            table += whole[:4] + struct.pack("<I", len(data)) + whole[8:size]
+            data += whole[size:]
+        table = struct.pack("<II", len(self.images), 8 + len(table)) + table
+        packed = zstandard.compress(data)
+        fields = (0x100, 0x101, 64 + len(table), len(pad(packed)), len(packed), 64)
+        fields += (1, 0, 0, 0, 0, 0x8011, 0, len(data))
+        return struct.pack("<HHIQIIHHIIIQQQ", *fields) + table + pad(packed)
+
+
 def pad(data, to=8):
     return data + b"\0" * (-len(data) % to)
 

@@ -11,7 +11,7 @@ import sys
 import zipfile
 
 import pytest
-from builders import Host, cubin, cubins, dll, fatbin, ptx, write, zipped
+from builders import Concatenated, Host, cubin, cubins, dll, fatbin, ptx, write, zipped
 from harness import (
     BUILD,
     NVCC,
@@ -327,3 +327,32 @@ def test_with_the_real_ptxas_the_bytes_repeat(tmp_path):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     assert outcome(tmp_path / "a", "B200") == ("native", None)
     subprocess.run(tmp_path / "a", check=True)
+
+
+def test_a_concatenated_entry_is_kept_whole(tmp_path, ptxas):
+    shared = Concatenated(cubins(75, 90))
+    path = Host([fatbin(cubin(70), shared, ptx(80, compression="zstd"))]).library(tmp_path / "k.so")
+    for i, (command, images) in enumerate(
+        [
+            (["slim", "--gpu", "H100"], ["sm_75", "sm_90"]),
+            (["slim", "--gpu", "H100", "--driver", "580"], ["sm_75", "sm_90", "compute_80"]),
+            (
+                ["repair", "--gpu", "H100", "--driver", "535", *ptxas],
+                ["sm_70", "sm_75", "sm_90", "compute_80", "sm_90"],
+            ),
+        ]
+    ):
+        out = tmp_path / str(i)
+        run(command[0], path, *command[1:], "-o", out, code=0)
+        assert out.read_bytes().count(shared.entry()) == 1
+        assert set(images) <= set(targets(out)[0]) and ("sm_70" in targets(out)[0]) == (i == 2)
+
+
+@needs_nvcc
+def test_repair_compiles_concatenated_ptx_and_goes_by_its_text(tmp_path):
+    more = ROOT / "tests/data/driver-truth/more"
+    for name, made in [("concat-ptx75-ptx80", "sm_90"), ("header-90-text-90a", "sm_90a")]:
+        out = tmp_path / name
+        run("repair", more / f"{name}.fatbin", "--gpu", "H100", "-o", out, code=0)
+        assert targets(out)[0][-1] == made
+    run("repair", more / "header-90-text-90a.fatbin", "--gpu", "B200", "-o", tmp_path / "x", code=1)

@@ -37,6 +37,8 @@ b.write(
 b.write(out / "nested/zip", b.zipped({"a.tar.gz": b.tarred({"k": module}, "gz")}, 0))
 b.write(out / "names/seed", "NVIDIA A100-SXM4-40GB")
 shutil.copytree(TESTS / "data/driver-truth/cases", out / "fatbin", dirs_exist_ok=True)
+shutil.copytree(TESTS / "data/driver-truth/more", out / "fatbin", dirs_exist_ok=True)
+b.write(out / "fatbin/concat", b.fatbin(b.Concatenated([b.ptx(75, options="-O3"), b.ptx(80)])))
 saved = TESTS / "data/saved"
 b.write(out / "facts/seed", zstandard.decompress((saved / "facts-1.cuvet").read_bytes()[16:]))
 b.write(out / "report/seed", (saved / "inspect-1.json").read_bytes())

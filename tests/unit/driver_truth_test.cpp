@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/csv.hpp"
+#include "base/format.hpp"
 #include "base/text.hpp"
 #include "extract/binary.hpp"
 #include "judge/judge.hpp"
@@ -10,13 +11,13 @@
 namespace cuvet {
 namespace {
 
-TEST(DriverTruth, EveryRecordedLoadIsPredicted) {
-  const std::string table = test_data("driver-truth/expected.csv");
+void expect_recorded_loads(const std::string& csv, const char* driver) {
+  const std::string table = test_data("driver-truth/" + csv);
   int rows = 0;
   for (CsvRows row(table); row.next(); ++rows) {
     const std::string name(row["file"]);
     SCOPED_TRACE(name + " " + std::string(row["env"]));
-    Target target = target_of("H200", "580.178.04");
+    Target target = target_of("H200", driver);
     target.jit = JitSettings::from({{std::string(split(row["env"], '=')[0]), "1"}});
     const std::string bytes = test_data("driver-truth/cases/" + name);
     const FileFacts file = extract::read_binary(name, Bytes(bytes));
@@ -33,6 +34,31 @@ TEST(DriverTruth, EveryRecordedLoadIsPredicted) {
               row["ptx_version_attribute"]);
   }
   EXPECT_EQ(rows, 675);
+}
+
+TEST(DriverTruth, EveryLoadOn580IsPredicted) {
+  expect_recorded_loads("expected.csv", "580.178.04");
+}
+
+TEST(DriverTruth, EveryLoadOn595IsPredicted) {
+  expect_recorded_loads("expected-595.csv", "595.45.04");
+}
+
+TEST(DriverTruth, NewerKindsOfFileArePredicted) {
+  const std::string table = test_data("driver-truth/more.csv");
+  int rows = 0;
+  for (CsvRows row(table); row.next(); ++rows) {
+    const std::string name(row["file"]);
+    const std::string driver(row["driver"]);
+    SCOPED_TRACE(format("{} {}", name, driver));
+    const std::string bytes = test_data("driver-truth/more/" + name);
+    const FileResult result =
+        judge::judge_file(extract::read_binary(name, Bytes(bytes)), target_of("H100", driver), {});
+    EXPECT_EQ(std::to_string(result.error), row["error"]);
+    EXPECT_EQ(name_of(result.verdict), row["verdict"]);
+    EXPECT_EQ(result.findings.at(0).basis, Basis::measured);
+  }
+  EXPECT_EQ(rows, 18);
 }
 
 TEST(PtxasPairs, EveryProbedPairIsPredicted) {

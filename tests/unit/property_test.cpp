@@ -85,8 +85,9 @@ TEST(Property, MutatedFactsAreJudgedOrRefused) {
 
 TEST(Property, MutatedInputIsReadOrRefused) {
   std::mt19937 random(1);
-  for (const char* name : {"mix-000.fatbin", "compressed-speed.fatbin", "bare-sass-90a.cubin",
-                           "bare-ptx-90-isa-9.0.ptx"}) {
+  for (const char* name :
+       {"mix-000.fatbin", "../more/concat-ptx75-ptx80.fatbin", "compressed-speed.fatbin",
+        "bare-sass-90a.cubin", "bare-ptx-90-isa-9.0.ptx"}) {
     const std::string seed = test_data(std::string("driver-truth/cases/") + name);
     for (int round = 0; round < 100; ++round) {
       std::string input = seed;

@@ -68,6 +68,16 @@ TEST_F(Runtime, FallsBackFromPtxThatIsTooNewAndUnpacksZstd) {
   EXPECT_TRUE(choice.compiled);
 }
 
+TEST_F(Runtime, TakesAnImageOutOfAConcatenatedEntryForADriverThatCannot) {
+  const auto load = [](const char* name) {
+    return Module::from_file(Device(), truth_case(std::string("../more/") + name));
+  };
+  EXPECT_EQ(load("concat-sass80-sass90.fatbin").choice().target, "sm_90");
+  const Module compiled = load("concat-ptx75-ptx80.fatbin");
+  EXPECT_EQ(compiled.choice().target, "compute_80");
+  EXPECT_EQ(compiled.kernel("probe").virtual_architecture(), 80);
+}
+
 TEST_F(Runtime, ChoosesAmongFiles) {
   std::vector paths{truth_case("bare-ptx-35-isa-4.2.ptx"), truth_case("bare-ptx-100-isa-8.6.ptx"),
                     truth_case("bare-ptx-70-isa-6.4.ptx"), truth_case("bare-sass-80.cubin")};

@@ -1,6 +1,11 @@
 // The fat binary container. NVIDIA does not document it; this layout was confirmed on the output
 // of toolkits 9.2 to 13.2 and against cuobjdump. A 16-byte header is followed by entries that fill
 // it exactly, with no count and no terminator. Each entry is a header and a payload.
+//
+// A concatenated entry (`--concat`, seen from fatbinary 13.5 with zstd and LZ4) compresses several
+// images as one payload. Its `options_at` leads to a u32 count and a u32 size, which includes those
+// 8 bytes. Inner entry headers follow, each with its name and options. In those, `header_bytes` is
+// the image's offset in the expanded payload, and `stored_bytes` its size there.
 #pragma once
 
 #include <string_view>
@@ -36,6 +41,7 @@ struct EntryHeader {
   static constexpr uint16_t kCubin = 2;
   static constexpr uint16_t kLto = 8;
   static constexpr uint16_t kRelocatablePtx = 64;
+  static constexpr uint16_t kConcatenated = 0x100;
 
   static constexpr uint64_t k64Bit = 0x1;
   static constexpr uint64_t kDebug = 0x2;
@@ -55,7 +61,8 @@ struct Container {
   std::vector<Image> images;
 };
 
-// Reads the headers of the container that starts `bytes`, and no payload.
+// Reads the headers of the container that starts `bytes`, and no payload. A concatenated entry
+// gives its images, or else one image of unknown kind if it does not parse.
 Container read_container(Bytes bytes);
 
 // An entry like the one that `old_header` starts, with this payload stored in this way.

@@ -37,6 +37,15 @@ struct Kernel {
   uint64_t own_shared_bytes() const { return shared_bytes.value_or(0) - reserved_shared_bytes; }
 };
 
+// The concatenated entry that holds an image, and the image's place in its expanded payload.
+struct Concatenation {
+  uint64_t offset = 0;  // in the file
+  uint64_t header_bytes = 0;
+  uint64_t stored_bytes = 0;
+  uint64_t expanded_bytes = 0;
+  uint64_t image_at = 0;
+};
+
 // One cubin, PTX or LTO IR.
 struct Image {
   ImageKind kind = ImageKind::unknown;
@@ -54,16 +63,22 @@ struct Image {
   uint64_t stored_bytes = 0;   // after the header, with padding
   uint64_t payload_bytes = 0;  // the same without padding
   uint64_t expanded_bytes = 0;
+  // Where it shares one payload with others, `offset` and `header_bytes` are those of its inner
+  // header, `payload_bytes` is the shared payload, and `stored_bytes` is its share of the entry.
+  std::optional<Concatenation> concatenated;
 
   // What follows comes from the payload, and is set only where that was read.
   std::optional<Version> toolkit;
   bool toolkit_sampled = false;  // it was read from a cubin like this one, not from this one
   std::optional<Capability> virtual_arch;
-  std::string defect;         // why no JIT takes this PTX
+  std::optional<Arch> text_arch;  // the `.target` of PTX, which need not be its header's
+  std::string defect;             // why no JIT takes this PTX
   bool kernels_read = false;  // in full; otherwise `kernels` holds their names alone, or nothing
   std::vector<Kernel> kernels;
 
   uint64_t total_bytes() const { return header_bytes + stored_bytes; }
+  // The driver chooses by `arch`, and then compiles for this.
+  Arch code_arch() const { return text_arch.value_or(arch); }
   // "sm_90a", "compute_90" or "lto_90"
   std::string target() const;
   // "cubin sm_90a", "PTX compute_90"

@@ -30,6 +30,7 @@ Image read_bare_ptx(Bytes bytes) {
   Image image;
   image.kind = ImageKind::ptx;
   image.arch = ptx.header.arch;
+  image.text_arch = image.arch;
   image.version = ptx.header.isa;
   image.is_64bit = ptx.header.is_64bit;
   image.kernels = ptx.kernels();

@@ -49,11 +49,14 @@ Payload::Buffer& Payload::spare() {
 }
 
 Payload::Payload(Bytes file, const Image& image, uint64_t most) {
+  const Concatenation entry = image.concatenated.value_or(
+      Concatenation{image.offset, image.header_bytes, image.stored_bytes, image.expanded_bytes});
   const Bytes stored =
-      file.slice(image.offset + image.header_bytes, image.payload_bytes, "an image");
-  const uint64_t size = std::min(most, image.expanded_bytes);
+      file.slice(entry.offset + entry.header_bytes, image.payload_bytes, "an image");
+  const uint64_t wanted = std::min(most, image.expanded_bytes);
+  const uint64_t size = entry.image_at + wanted;
   if (image.compression == Compression::none) {
-    bytes_ = stored.slice(0, size, "an image").rebased();
+    bytes_ = stored.slice(entry.image_at, wanted, "an image").rebased();
     return;
   }
   if (size > kMaxImageBytes) {
@@ -66,14 +69,14 @@ Payload::Payload(Bytes file, const Image& image, uint64_t most) {
     buffer_.size = std::bit_ceil(size);
     buffer_.data.reset(new char[buffer_.size]);
   }
-  const bool whole = size == image.expanded_bytes;
+  const bool whole = size == entry.expanded_bytes;
   char* out = buffer_.data.get();
   if (!(image.compression == Compression::zstd && expand_zstd(stored, out, size, whole)) &&
       !(image.compression == Compression::lz4 && expand_lz4(stored, out, size, whole))) {
     throw_malformed(image.offset, format("the {} data of {} is damaged", name_of(image.compression),
                                          image.label()));
   }
-  bytes_ = Bytes({out, size});
+  bytes_ = Bytes({out + entry.image_at, wanted});
 }
 
 Payload::~Payload() {
@@ -93,13 +96,30 @@ std::optional<Image> read_zstd_frame(Bytes bytes) {
   return image;
 }
 
+void read_text_arch(Bytes file, Image& image) {
+  if (image.kind != ImageKind::ptx || !is_readable(image) || image.text_arch) return;
+  // Compilers write a few lines of comment first.
+  for (const uint64_t most : {kKiB, 256 * kKiB}) {
+    const Payload start(file, image, most);
+    const std::string_view text = start.bytes().text();
+    const bool whole = text.size() == image.expanded_bytes;
+    // A line that is cut may lack the end of its target.
+    const auto header =
+        read_ptx_header(text.substr(0, whole ? text.find('\0') : text.rfind('\n') + 1));
+    if (header) image.text_arch = header->arch;
+    if (header || whole) return;
+  }
+}
+
 void read_details(Bytes file, Image& image) {
   if (!is_readable(image) || image.kernels_read) return;
   const Payload payload(file, image);
   image.kernels_read = true;
   try {
     if (image.kind == ImageKind::ptx) {
-      image.kernels = read_ptx(payload.bytes().text()).kernels();
+      const Ptx ptx = read_ptx(payload.bytes().text());
+      image.text_arch = ptx.header.arch;
+      image.kernels = ptx.kernels();
       return;
     }
     const Cubin cubin(payload.bytes());

@@ -38,6 +38,8 @@ class Payload {
 // The zstd frame that starts `bytes`, as an image of unknown kind; nothing if there is none.
 std::optional<Image> read_zstd_frame(Bytes bytes);
 
+// Fills in `text_arch` of PTX, from its first bytes alone.
+void read_text_arch(Bytes file, Image& image);
 // Fills in what only the payload tells: kernels, toolkit and virtual architecture.
 void read_details(Bytes file, Image& image);
 

@@ -59,6 +59,8 @@ std::string kernel_value(const fatbin::Kernel& kernel, KernelNames& names) {
 std::string image_value(const fatbin::Image& image) {
   std::string text = format(R"({{"kind":"{}","target":"{}")", name_of(image.kind), image.target());
   if (image.kind == fatbin::ImageKind::ptx) text += format(R"(,"isa":"{}")", image.version.str());
+  if (image.text_arch) text += format(R"(,"text_target":"{}")", image.text_arch->compute());
+  if (image.concatenated) text += R"(,"concatenated":true)";
   if (image.kind == fatbin::ImageKind::cubin) text += format(R"(,"abi":{})", image.version.minor);
   if (image.kind == fatbin::ImageKind::unknown)
     text += format(R"(,"kind_code":{})", image.kind_code);
