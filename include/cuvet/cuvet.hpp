@@ -9,8 +9,8 @@
 #include "cuvet/verdict.hpp"
 
 /// Reads and judges binaries, as `cuvet check` and `cuvet inspect` do. Both functions throw
-/// UsageError for a bad GPU or driver and IoError for a path that cannot be opened; a damaged file
-/// is reported, not thrown.
+/// UsageError for a bad GPU, driver or CPU and IoError for a path that cannot be opened; a damaged
+/// file is reported, not thrown.
 namespace cuvet {
 
 struct CheckRequest {
@@ -19,6 +19,7 @@ struct CheckRequest {
   std::vector<std::string> env{};  ///< NAME=VALUE
   bool deps = false;
   bool strict = false;
+  std::optional<std::string> cpu{};  ///< "x86-64" or "arm64"
 };
 
 struct FileReport {
@@ -39,7 +40,8 @@ struct TargetReport {
 };
 
 struct CheckReport {
-  /// The worst of all targets; `unknown` where no GPU was named or found.
+  /// The worst of all targets; `unknown` where no GPU was named or found, and `fails` where
+  /// this machine's driver does not work.
   Verdict verdict = Verdict::unknown;
   std::vector<TargetReport> targets;
   std::string text;  ///< what the command prints, with evidence and remedies

@@ -58,6 +58,7 @@ def check(
     *,
     gpu: str | int | Iterable[str] | None = None,
     driver: str | int | None = None,
+    cpu: str | None = None,
     env: Mapping[str, str] | None = None,
     deps: bool = False,
     strict: bool = False,
@@ -65,11 +66,12 @@ def check(
     """Judges files, folders, archives or installed packages, none of which is imported.
 
     With no path, judges this Python environment; with no GPU, for this machine's. Raises CuvetError
-    for a bad GPU or driver, or a path that cannot be opened.
+    for a bad GPU, driver or CPU, or a path that cannot be opened.
     """
     gpus = [] if gpu is None else [gpu] if isinstance(gpu, (str, int, float)) else gpu
     words = [f"--gpu={name}" for name in gpus]
     words += [f"--env={name}={value}" for name, value in (env or {}).items()]
+    words += [f"--cpu={cpu}"] * (cpu is not None)
     words += (
         [f"--driver={driver}"] * (driver is not None) + ["--deps"] * deps + ["--strict"] * strict
     )

@@ -111,7 +111,10 @@ class TargetResult:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """`verdict` is the worst of all targets, or `unknown` if no GPU was named or found."""
+    """`verdict` is the worst of all targets, or `unknown` if no GPU was named or found.
+
+    It is `fails` if this machine's driver does not work.
+    """
 
     verdict: Verdict
     message: str  # the verdict, its cause and the remedies, ready to show to a user
@@ -121,6 +124,9 @@ class CheckResult:
     @classmethod
     def of(cls, report: Any) -> CheckResult:
         results = [TargetResult.of(result) for result in report["results"]]
+        if report.get("driver_failures"):
+            failure = Finding.all_of({"findings": report["driver_failures"]})[0]
+            return cls(Verdict.FAILS, f"fails on this machine: {failure}", results, report)
         if report["no_gpu"]:
             return cls(Verdict.UNKNOWN, f"unknown: {report['no_gpu']}", results, report)
         worst = max(results, key=lambda result: list(Verdict).index(result.verdict))

@@ -113,6 +113,13 @@ class Planner {
     }
     std::vector<std::string> names;
     for (const Capability cc : gpus) names.push_back(cc.sm());
+    for (const auto& [kind, result] : failures) {
+      const Cpu cpu = target(kind).gpu.cpu;
+      if (result->reason != reason::kWrongCpu || !cpu) continue;
+      const std::string build = format("{} on {}", target(kind).cc().sm(), cpu_label(*cpu));
+      std::erase(names, target(kind).cc().sm());
+      if (std::ranges::count(names, build) == 0) names.push_back(build);
+    }
     if (repairable) {
       std::vector<std::string> commands;
       for (const std::string& path : paths)

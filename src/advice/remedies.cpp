@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "advice/cpu_remedy.hpp"
 #include "advice/library_remedies.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -91,6 +92,8 @@ std::vector<Remedy> remedies_for(Reason reason, const FileResult& result, const 
   if (reason == reason::kCompressionTooNew) {
     return {{Effort::rebuild, "Rebuild without zstd. The flag for nvcc:", "--compress-mode=none"}};
   }
+  if (reason == reason::kConcatTooNew) return {{Effort::rebuild, "Rebuild without --concat."}};
+  if (reason == reason::kWrongCpu && target.gpu.cpu) return {build_for_cpu(*result.file, target)};
   if (reason == reason::kRuntimeTooNew || reason == reason::kSymbolTooNew ||
       reason == reason::kCubinTooNew) {
     return {{Effort::rebuild, format("Get or make a build for CUDA {} or earlier.",

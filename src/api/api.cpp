@@ -9,13 +9,16 @@ namespace cuvet {
 
 CheckReport check(const std::vector<std::string>& paths, const CheckRequest& request) {
   if (paths.empty()) throw UsageError("there is no path to check");
-  const CheckResult result = app::run_check(
-      paths, {.targets = {.gpus = request.gpus, .driver = request.driver, .settings = request.env},
-              .strict = request.strict,
-              .follow_libraries = request.deps});
+  const CheckResult result = app::run_check(paths, {.targets = {.gpus = request.gpus,
+                                                                .driver = request.driver,
+                                                                .settings = request.env,
+                                                                .cpu = request.cpu},
+                                                    .strict = request.strict,
+                                                    .follow_libraries = request.deps});
   report::Page page(false);
   report::write_check(page, result, false);
-  CheckReport report{result.survey ? Verdict::unknown : result.verdict(),
+  const bool no_target = result.survey && result.driver_failures.empty();
+  CheckReport report{no_target ? Verdict::unknown : result.verdict(),
                      {},
                      page.text(),
                      report::check_json(result, false)};

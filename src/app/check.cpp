@@ -17,7 +17,7 @@ namespace cuvet::app {
 namespace {
 
 // Row by row: the asked GPUs and the common ones, by the asked drivers and the long-lived ones.
-std::vector<Target> grid_targets(const std::vector<Target>& asked) {
+std::vector<Target> grid_targets(const std::vector<Target>& asked, Cpu cpu) {
   std::map<std::pair<Capability, std::string>, Gpu> gpus;
   std::map<std::pair<int, std::string>, DriverInfo> drivers;
   for (const Target& target : asked) {
@@ -25,7 +25,8 @@ std::vector<Target> grid_targets(const std::vector<Target>& asked) {
     drivers.emplace(std::pair(target.driver.branch.number, target.driver.text), target.driver);
   }
   for (const int number : {61, 70, 75, 80, 86, 89, 90, 100, 120}) {
-    const Gpu gpu = Gpu::of(Capability::from_number(number));
+    Gpu gpu = Gpu::of(Capability::from_number(number));
+    gpu.cpu = cpu;
     if (std::ranges::count(asked, gpu.cc, &Target::cc) == 0)
       gpus.emplace(std::pair(gpu.cc, gpu.name), gpu);
   }
@@ -68,9 +69,11 @@ CheckResult check_program(std::shared_ptr<const Program> program, const ChosenTa
   CheckResult check{.results = judge_all(chosen.targets),
                     .survey = chosen.survey,
                     .fleet = chosen.fleet,
-                    .notes = chosen.notes};
+                    .notes = chosen.notes,
+                    .driver_failures = chosen.driver_failures};
   if (options.grid) {
-    check.grid = judge_all(grid_targets(chosen.survey ? std::vector<Target>() : chosen.targets));
+    check.grid =
+        judge_all(grid_targets(chosen.survey ? std::vector<Target>() : chosen.targets, chosen.cpu));
     check.sizes = judge::sizes_by_target(*program);
   }
   if (!check.fleet.empty()) {

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "fleet/fleet.hpp"
+#include "machine/diagnosis.hpp"
 #include "machine/probe.hpp"
 #include "platform/process.hpp"
 #include "rules/target.hpp"
@@ -17,14 +18,18 @@ ChosenTargets choose_targets(const TargetRequest& request) {
     }
     chosen.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
+  chosen.cpu = parse_cpu(request.cpu.value_or(""));
+  if (request.cpu && !chosen.cpu)
+    throw UsageError(format("--cpu takes x86-64 or arm64, not '{}'", *request.cpu));
   const auto driver =
       request.driver ? std::optional(rules::parse_driver(*request.driver)) : std::nullopt;
   for (const std::string& name : request.gpus) {
-    const Gpu gpu = rules::parse_gpu(name);
+    Gpu gpu = rules::parse_gpu(name);
+    if (chosen.cpu) gpu.cpu = chosen.cpu;
     chosen.targets.push_back({gpu, driver ? *driver : rules::newest_driver_for(gpu)});
   }
   if (!request.fleets.empty()) {
-    fleet::Fleet fleet(driver);
+    fleet::Fleet fleet(driver, chosen.cpu);
     for (const std::string& path : request.fleets) fleet.read(path);
     fleet.finish(chosen);
   } else if (request.gpus.empty()) {
@@ -36,8 +41,10 @@ ChosenTargets choose_targets(const TargetRequest& request) {
       for (Target& target : chosen.targets) target = driver ? target.with(*driver) : target;
     } else {
       chosen.survey = probe.why_no_gpu();
+      chosen.driver_failures = machine::driver_failures(probe);
       chosen.targets = rules::every_architecture(driver);
     }
+    for (Target& target : chosen.targets) target.gpu.cpu = chosen.cpu ? chosen.cpu : target.gpu.cpu;
   }
   chosen.environment = platform::current_environment();
   Environment variables = chosen.settings;

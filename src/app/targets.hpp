@@ -15,6 +15,7 @@ struct TargetRequest {
   std::optional<std::string> driver;
   std::vector<std::string> settings{};  // NAME=VALUE
   std::vector<std::string> fleets{};    // paths
+  std::optional<std::string> cpu{};
 };
 
 // The named GPUs and fleets; or else this machine's; or else every architecture. Throws UsageError.

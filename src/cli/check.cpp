@@ -13,6 +13,7 @@ namespace cuvet::cli {
 namespace {
 
 int check_exit_code(const CheckResult& check, bool fail_on_jit) {
+  if (!check.driver_failures.empty()) return kExitProblem;
   // Some architecture always fails, so in a survey only unreadable input is a problem.
   if (check.survey) return check.program->has_problem() ? kExitUnknown : kExitOk;
   const Verdict verdict = check.verdict();
@@ -71,6 +72,9 @@ Command check_command() {
            {.name = "--driver",
             .value = "DRIVER",
             .help = "535.104.05, R535, or the CUDA version that nvidia-smi shows"},
+           {.name = "--cpu",
+            .value = "CPU",
+            .help = "x86-64 or arm64. Default: the one that the GPU is sold with, if only one"},
            {.name = "--fleet",
             .value = "FILE",
             .help = "Many nodes: nvidia-smi CSV, kubectl JSON, doctor snapshots or a list of names",

@@ -29,7 +29,8 @@ app::TargetRequest Arguments::targets() const {
   return {.gpus = all("--gpu"),
           .driver = one("--driver"),
           .settings = all("--env"),
-          .fleets = all("--fleet")};
+          .fleets = all("--fleet"),
+          .cpu = one("--cpu")};
 }
 
 const std::vector<Command>& commands() {

@@ -46,9 +46,11 @@ Gpu Fleet::gpu_of(const FleetRow& row) {
 }
 
 size_t Fleet::kind_of(const FleetRow& row) {
-  const std::string key = format("{}\n{}\n{}\n{}", row.name, row.capability, row.driver, row.cuda);
+  const std::string key = format("{}\n{}\n{}\n{}\n{}", row.name, row.capability, row.driver,
+                                 row.cuda, row.cpu ? name_of(*row.cpu) : "");
   if (const auto known = kind_by_row_.find(key); known != kind_by_row_.end()) return known->second;
   Target target{gpu_of(row)};
+  if (row.cpu || !target.gpu.cpu) target.gpu.cpu = row.cpu ? row.cpu : cpu_;
   const std::string& version = row.driver.empty() ? row.cuda : row.driver;
   target.driver = !version.empty() ? rules::parse_driver(version)
                                    : driver_.value_or(rules::newest_driver_for(target.gpu));
@@ -57,8 +59,9 @@ size_t Fleet::kind_of(const FleetRow& row) {
     target.driver = rules::driver_for_cuda(*cuda);
     target.driver.text = version;
   }
-  const auto same = std::ranges::find(kinds_, target.label(),
-                                      [](const auto& kind) { return kind.first.label(); });
+  const auto same = std::ranges::find(
+      kinds_, std::pair(target.label(), target.gpu.cpu),
+      [](const auto& kind) { return std::pair(kind.first.label(), kind.first.gpu.cpu); });
   const auto index = static_cast<size_t>(same - kinds_.begin());
   if (index >= 1000) throw UsageError("there are over the limit of 1,000 kinds of node");
   if (same == kinds_.end()) kinds_.emplace_back(std::move(target), NodeKind());
@@ -75,7 +78,8 @@ void Fleet::add(size_t kind, std::string_view node, uint64_t count) {
 
 void Fleet::finish(ChosenTargets& chosen) {
   std::ranges::sort(kinds_, {}, [](const auto& kind) {
-    return std::tie(kind.first.gpu.cc, kind.first.gpu.name, kind.first.driver.text);
+    return std::tie(kind.first.gpu.cc, kind.first.gpu.name, kind.first.driver.text,
+                    kind.first.gpu.cpu);
   });
   chosen.fleet.resize(chosen.targets.size(), {1, {}});
   for (auto& [target, kind] : kinds_) {

@@ -15,13 +15,15 @@ struct FleetRow {
   std::string driver;
   std::string cuda;  // the version that the driver reports
   uint64_t count = 1;
+  Cpu cpu{};
 };
 
 // Groups rows into kinds of node.
 class Fleet {
  public:
-  // `driver` stands in where a row has none.
-  explicit Fleet(std::optional<DriverInfo> driver) : driver_(std::move(driver)) {}
+  // `driver` and `cpu` stand in where neither a row nor its GPU tells.
+  explicit Fleet(std::optional<DriverInfo> driver, Cpu cpu = {})
+      : driver_(std::move(driver)), cpu_(cpu) {}
 
   // Throws UsageError with the file, line and cause.
   void read(const std::string& path);
@@ -39,6 +41,7 @@ class Fleet {
   Gpu gpu_of(const FleetRow& row);
 
   std::optional<DriverInfo> driver_;
+  Cpu cpu_;
   std::vector<std::pair<Target, NodeKind>> kinds_;
   std::unordered_map<std::string, size_t> kind_by_row_;
   std::unordered_map<std::string, std::optional<Gpu>> gpu_by_text_;

@@ -31,6 +31,8 @@ void read_kubernetes_node(Document& node, Fleet& fleet, size_t& without_gpus) {
   if (row.driver.empty()) row.driver = label("cuda.driver-version.full");
   if (row.driver.empty()) row.driver = dotted("cuda.driver", "rev");
   row.count = parse_unsigned(label("gpu.count")).value_or(1);
+  row.cpu = parse_cpu(text_at(labels, "kubernetes.io/arch"));
+  if (!row.cpu) row.cpu = parse_cpu(text_at(node["status"]["nodeInfo"], "architecture"));
   try {
     if (!row.name.empty() || !row.capability.empty())
       return fleet.add(fleet.kind_of(row), row.node, row.count);
@@ -50,8 +52,13 @@ void read_snapshot(const Document& snapshot, const std::string& node, Fleet& fle
   const Document& driver = snapshot.at("driver");
   const std::string version = text_at(driver, "version");
   for (const Document& gpu : snapshot.at("gpus")) {
-    const FleetRow row{node, text_at(gpu, "name"), text_at(gpu, "compute_capability"),
-                       DriverNumber::parse(version) ? version : "", text_at(driver, "cuda")};
+    const FleetRow row{node,
+                       text_at(gpu, "name"),
+                       text_at(gpu, "compute_capability"),
+                       DriverNumber::parse(version) ? version : "",
+                       text_at(driver, "cuda"),
+                       1,
+                       parse_cpu(text_at(snapshot, "cpu"))};
     fleet.add(fleet.kind_of(row), node, 1);
   }
 }

@@ -13,7 +13,7 @@
 namespace cuvet::fleet {
 namespace {
 
-enum class Column { other, name, capability, driver, cuda, node, count };
+enum class Column { other, name, capability, driver, cuda, node, count, cpu };
 
 Column column_named(std::string_view title) {
   std::string key = lower(title.substr(0, title.find_first_of("[(")));
@@ -26,6 +26,7 @@ Column column_named(std::string_view title) {
   if (contains(" driverversion driver kmdversion ", key)) return Column::driver;
   if (contains(" cudaversion cuda ", key)) return Column::cuda;
   if (contains(" node nodename host hostname server machine ", key)) return Column::node;
+  if (contains(" cpu cpuarch cpuarchitecture hostcpu arch architecture ", key)) return Column::cpu;
   return contains(" gpus quantity qty ", key) ? Column::count : Column::other;
 }
 
@@ -225,7 +226,7 @@ class TableReader {
     while (fields.size() > columns_.size() && fields.back().empty()) fields.pop_back();
     const bool cut = fields.size() < columns_.size() &&
                      std::any_of(columns_.begin() + std::ssize(fields), columns_.end(),
-                                 [](Column c) { return c != Column::other; });
+                                 [](Column c) { return c != Column::other && c != Column::cpu; });
     if (cut || fields.size() > columns_.size()) {
       throw UsageError(format("'{}' has {}, but the header has {}",
                               shortened(join(fields, ", "), 80), counted(fields.size(), "field"),
@@ -239,6 +240,8 @@ class TableReader {
       if (columns_[i] == Column::driver) row.driver = fields[i];
       if (columns_[i] == Column::cuda) row.cuda = fields[i];
       if (columns_[i] == Column::node) row.node = fields[i];
+      // Such a column may also hold a count of cores, a model or the GPU's generation.
+      if (columns_[i] == Column::cpu && !row.cpu) row.cpu = parse_cpu(fields[i]);
       if (columns_[i] == Column::count)
         row.count = std::min<uint64_t>(parse_unsigned(fields[i]).value_or(1), 1'000'000);
     }

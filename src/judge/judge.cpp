@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "judge/alternatives.hpp"
 #include "judge/driver_copies.hpp"
+#include "judge/host_cpu.hpp"
 #include "judge/host_needs.hpp"
 #include "judge/library_findings.hpp"
 #include "judge/module_findings.hpp"
@@ -184,8 +185,9 @@ FileResult judge_file(const FileFacts& file, const Target& target, const JudgeOp
 TargetResult judge_program(const Program& program, const Target& target,
                            const JudgeOptions& options) {
   TargetResult result{.target = target};
+  const CpuJudge cpu(program, target.gpu.cpu);
   for (const Part& file : program.parts) {
-    if (!matters(program, file, options)) continue;
+    if (cpu.leaves_out(file.place.location) || !matters(program, file, options)) continue;
     const size_t tree = file.place.tree;
     if ((tree == kDisk || file.tree->is_image()) && result.target_in_tree.count(tree) == 0)
       result.target_in_tree.emplace(tree, target_inside(program, tree, result, options));
@@ -195,8 +197,10 @@ TargetResult judge_program(const Program& program, const Target& target,
     judge_libraries(judged, program, target, options);
   }
   mark_alternatives(result, options.strict);
+  cpu.judge(result);
   sum_up(result);
   for (const Tree& tree : program.trees) {
+    if (cpu.leaves_out(tree.location)) continue;
     if (auto finding = declared_floor_finding(tree, result))
       result.findings.push_back(std::move(*finding));
   }

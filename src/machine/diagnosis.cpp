@@ -94,8 +94,8 @@ class Doctor {
           avoid(*copy), error, Basis::measured);
     } else if (machine_.gpus.empty() && (differs || error == cuda_error::kDriverMismatch)) {
       add(Severity::error, reason::kDriverMismatch,
-          format("libcuda {} does not match the kernel driver {}", release,
-                 machine_.kernel_release),
+          std::string(trim(format("libcuda {} does not match the kernel driver {}", release,
+                                  machine_.kernel_release))),
           {Effort::driver,
            "If the driver was just updated, restart the machine. Otherwise install one release of "
            "both."},
@@ -274,6 +274,21 @@ Diagnosis diagnose(ThisMachine machine) {
     diagnosis.toolkits.push_back({.program = toolkit, .fit = fit_of(toolkit, machine)});
   diagnosis.machine = std::move(machine);
   return diagnosis;
+}
+
+std::vector<Finding> driver_failures(const DriverProbe& probe) {
+  const bool driverless =
+      probe.trouble == ProbeTrouble::no_library || probe.init_error == cuda_error::kStubLibrary;
+  if (driverless && !has_gpu_hardware()) return {};
+  const ThisMachine machine = examine_machine(probe);
+  std::vector<Finding> findings = Doctor(machine).run();
+  std::erase_if(findings,
+                [](const Finding& finding) { return finding.severity != Severity::error; });
+  if (findings.empty()) {
+    findings.push_back(
+        {reason::kNoGpu, Severity::error, Basis::measured, probe.why_no_gpu(), probe.init_error});
+  }
+  return findings;
 }
 
 }  // namespace cuvet::machine

@@ -61,4 +61,8 @@ struct Diagnosis {
 
 Diagnosis diagnose(ThisMachine machine);
 
+// Why a driver that listed no GPU did not. Empty on a machine that is not meant to have one: it has
+// no such hardware, and no libcuda or only a stub.
+std::vector<Finding> driver_failures(const DriverProbe& probe);
+
 }  // namespace cuvet::machine

@@ -158,10 +158,23 @@ bool ThisMachine::is(Platform platform) const {
   return std::ranges::count(platforms, platform) > 0;
 }
 
-ThisMachine examine_machine() {
+bool has_gpu_hardware() {
+  if (path_exists("/dev/nvidiactl")) return true;
+  // A container sees the host's PCI devices, also those that it was not given.
+  if (std::ranges::count(find_platforms(), Platform::container) > 0) return false;
+  return std::ranges::any_of(entries_of("/sys/bus/pci/devices"), [](const fs::path& device) {
+    const auto says = [&](const char* name, const char* start) {
+      return platform::read_small_file(device / name).value_or("").starts_with(start);
+    };
+    return says("vendor", "0x10de") && says("class", "0x03");
+  });
+}
+
+ThisMachine examine_machine() { return examine_machine(probe_driver({.jit_libraries = true})); }
+
+ThisMachine examine_machine(DriverProbe probe) {
   const Environment environment = platform::current_environment();
-  ThisMachine machine{.platforms = find_platforms(),
-                      .probe = probe_driver({.jit_libraries = true})};
+  ThisMachine machine{.platforms = find_platforms(), .probe = std::move(probe)};
   for (const char* name :
        {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT",
         "CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT", "CUDA_MODULE_LOADING"}) {

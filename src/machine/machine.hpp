@@ -46,6 +46,7 @@ struct ThisMachine {
   JitCache cache;
   std::vector<OpenClDriver> opencl;
   Identity identity;
+  Cpu cpu = this_cpu();
 
   const DriverCopy* loaded_copy() const;
   bool has_driver() const {
@@ -63,6 +64,11 @@ struct ThisMachine {
   bool is(Platform platform) const;
 };
 
+// With a probe that was made already.
+ThisMachine examine_machine(DriverProbe probe);
 ThisMachine examine_machine();
+
+// Whether programs here are meant to have an NVIDIA GPU, whatever the driver says.
+bool has_gpu_hardware();
 
 }  // namespace cuvet::machine

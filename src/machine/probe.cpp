@@ -25,39 +25,39 @@ void take_driver_fact(worker::Fact fact, std::string_view value, DriverProbe& pr
   using worker::Fact;
   using worker::take_number;
   switch (fact) {
-    case Fact::no_library:
-    case Fact::unusable_library:
-      probe.trouble =
-          fact == Fact::no_library ? ProbeTrouble::no_library : ProbeTrouble::unusable_library;
+    case worker::Fact::no_library:
+    case worker::Fact::unusable_library:
+      probe.trouble = fact == worker::Fact::no_library ? ProbeTrouble::no_library
+                                                       : ProbeTrouble::unusable_library;
       probe.failure = value;
       break;
-    case Fact::library:
+    case worker::Fact::library:
       probe.library = value;
       break;
-    case Fact::cuda:
+    case worker::Fact::cuda:
       probe.cuda = Version::from_cuda_number(take_number<int>(value));
       break;
-    case Fact::jit_library:
+    case worker::Fact::jit_library:
       probe.jit_libraries.emplace(value);
       break;
-    case Fact::init:
+    case worker::Fact::init:
       probe.init_error = take_number<int>(value);
       break;
-    case Fact::gpu:
+    case worker::Fact::gpu:
       probe.gpus.push_back({.name = std::string(value)});
       break;
-    case Fact::memory:
+    case worker::Fact::memory:
       probe.gpus.back().memory_bytes = take_number<uint64_t>(value);
       break;
-    case Fact::uuid:
+    case worker::Fact::uuid:
       probe.gpus.back().uuid = value;
       break;
-    case Fact::attribute: {
+    case worker::Fact::attribute: {
       const int id = take_number<int>(value);
       probe.gpus.back().attributes[id] = take_number<int>(value);
       break;
     }
-    case Fact::end:
+    case worker::Fact::end:
       break;
   }
 }
@@ -91,7 +91,7 @@ std::vector<Target> DriverProbe::targets() const {
   std::vector<Target> targets;
   for (const ProbedGpu& gpu : gpus) {
     if (std::ranges::none_of(targets, [&](const Target& t) { return t.gpu.name == gpu.name; })) {
-      targets.push_back({.gpu = {gpu.name, gpu.cc()},
+      targets.push_back({.gpu = {gpu.name, gpu.cc(), 0, this_cpu()},
                          .driver = driver(),
                          .local = true,
                          .ordinal = static_cast<int>(&gpu - gpus.data())});
@@ -109,6 +109,16 @@ std::string DriverProbe::why_no_gpu() const {
   if (trouble != ProbeTrouble::none) return failure;
   if (init_error == 0) return "this machine's driver lists no GPU";
   return format("this machine's driver gives {}", rules::describe_cuda_error(init_error));
+}
+
+Cpu this_cpu() {
+#if defined(__x86_64__)
+  return object::Machine::x86_64;
+#elif defined(__aarch64__)
+  return object::Machine::aarch64;
+#else
+  return std::nullopt;
+#endif
 }
 
 std::chrono::seconds driver_timeout() {

@@ -45,6 +45,9 @@ struct DriverProbe {
   std::string why_no_gpu() const;
 };
 
+// The CPU that this program was built for.
+Cpu this_cpu();
+
 struct ProbeOptions {
   bool every_gpu = false;  // whatever CUDA_VISIBLE_DEVICES says
   bool jit_libraries = false;

@@ -2,11 +2,12 @@
 
 #include <vector>
 
+#include "model/finding.hpp"
 #include "model/target.hpp"
 
 namespace cuvet::inline model {
 
-// The nodes of a fleet that have one GPU model and one driver.
+// The nodes of a fleet that have one GPU model, one driver and one CPU.
 struct NodeKind {
   uint64_t gpus = 0;
   std::vector<std::string> nodes;  // where the fleet file names them
@@ -23,6 +24,9 @@ struct ChosenTargets {
   std::optional<std::string> survey;
   std::vector<NodeKind> fleet;  // one for each target, or none
   std::vector<std::string> notes;
+  Cpu cpu;  // what --cpu gave
+  // In a survey, what stops CUDA on this machine if it has a GPU or a driver.
+  std::vector<Finding> driver_failures;
 };
 
 // "12 nodes", or "8 GPUs" where the fleet file names none.

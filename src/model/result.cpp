@@ -24,6 +24,7 @@ const Target& TargetResult::target_of(const Part& file) const {
 }
 
 Verdict CheckResult::verdict() const {
+  if (!driver_failures.empty()) return Verdict::fails;
   Verdict worst = Verdict::no_device_code;
   for (const TargetResult& result : results) worst = std::max(worst, result.verdict);
   return worst;

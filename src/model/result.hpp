@@ -100,6 +100,9 @@ struct CheckResult {
   std::vector<TargetResult> grid{};
   std::vector<TargetSize> sizes{};
 
+  // In a survey, what stops CUDA on this machine if it has a GPU or a driver.
+  std::vector<Finding> driver_failures{};
+
   Verdict verdict() const;
 };
 

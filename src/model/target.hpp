@@ -9,6 +9,7 @@
 #include "base/arch.hpp"
 #include "base/environment.hpp"
 #include "base/version.hpp"
+#include "model/cpu.hpp"
 
 namespace cuvet::inline model {
 
@@ -16,6 +17,7 @@ struct Gpu {
   std::string name;  // "NVIDIA L4", or "sm_89" where only the capability was given
   Capability cc;
   int last_branch = 0;  // the last driver branch for this very model, where one is known
+  Cpu cpu{};            // of the machine that it is in
 
   static Gpu of(Capability cc) { return {cc.sm(), cc}; }
   // "NVIDIA L4 (sm_89)"

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/environment.hpp"
+#include "model/cpu.hpp"
 #include "model/location.hpp"
 #include "model/text_facts.hpp"
 
@@ -37,6 +38,7 @@ struct Tree {
   std::map<std::string, Node, std::less<>> nodes{};
   // Of the disk, only these folders were read whole. Elsewhere a missing node proves nothing.
   std::vector<std::string> known_folders{};
+  Cpu cpu{};  // that an image says it is for
 
   bool is_image() const { return kind == Kind::image; }
   // The node that `path` leads to, through links.

@@ -154,17 +154,20 @@ Gpu read_gpu(std::string_view text, bool explain) {
                             join(choices, ", ")));
   }
   const GpuModel& first = *found.front();
+  const bool one_cpu = std::ranges::count(found, first.cpu, &GpuModel::cpu) == std::ssize(found);
+  const Cpu cpu = one_cpu ? first.cpu : std::nullopt;
   const auto named = std::ranges::find_if(found, [&](const GpuModel* model) {
     return without_brand(name_words(model->name)) == without_brand(typed);
   });
-  if (named != found.end()) return {std::string((*named)->name), first.cc, (*named)->last_branch};
+  if (named != found.end())
+    return {std::string((*named)->name), first.cc, (*named)->last_branch, cpu};
   if (found.size() == 1 &&
       starts_with_words(without_brand(name_words(first.name)), without_brand(typed))) {
-    return {std::string(first.name), first.cc, first.last_branch};
+    return {std::string(first.name), first.cc, first.last_branch, cpu};
   }
   std::string name(text);  // a family of models, such as A100
   for (char& c : name) c = is_letter(c) ? static_cast<char>(c & ~0x20) : c;
-  return {name, first.cc};
+  return {name, first.cc, 0, cpu};
 }
 
 }  // namespace

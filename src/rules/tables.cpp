@@ -95,7 +95,7 @@ const std::vector<Toolkit>& toolkits() {
 const std::vector<GpuModel>& gpu_models() {
   static const auto rows = load_table("gpus.csv", [](const CsvRows& row) {
     return GpuModel{row["name"], arch_cell(row["compute_capability"]).cc,
-                    int_cell(row["last_driver_branch"])};
+                    int_cell(row["last_driver_branch"]), parse_cpu(row["host_cpu"])};
   });
   return rows;
 }

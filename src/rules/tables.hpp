@@ -53,6 +53,7 @@ struct GpuModel {
   std::string_view name;
   Capability cc;
   int last_branch = 0;  // 0 while current drivers support it
+  Cpu cpu;              // where it is sold with one CPU only
 };
 
 struct CudaError {

@@ -69,6 +69,14 @@ class ImageAssembler {
     nlohmann::json settings = document(config);
     if (!settings.is_object())
       throw MalformedInput(format("the image's settings {} are missing or damaged", config));
+    if (const auto& platform = settings["architecture"]; platform.is_string()) {
+      const auto architecture = platform.get<std::string>();
+      image.cpu = parse_cpu(architecture).value_or(object::Machine::other);
+      // The platforms of one image may share its tag.
+      if (std::ranges::count(images, image.name, &ContainerImage::name) > 0)
+        image.name += "@" + architecture;
+    }
+    configs_.insert(config);
     for (const auto& entry : settings["config"]["Env"]) {
       const auto text = entry.get<std::string>();
       const size_t equals = text.find('=');
@@ -113,7 +121,21 @@ class ImageAssembler {
       }
       std::vector<std::string> layers;
       for (const auto& layer : manifest.at("layers")) layers.push_back(blob_of(layer));
-      add_image(name, blob_of(manifest.at("config")), layers);
+      const std::string config = blob_of(manifest.at("config"));
+      const auto pulled = [&](const std::string& part) { return has(part); };
+      if (adding_platforms_ && (!platform.is_string() || configs_.contains(config) ||
+                                !has(config) || !std::ranges::all_of(layers, pulled)))
+        continue;
+      add_image(name, config, layers);
+    }
+  }
+
+  // Docker's own manifest may list one platform of an image, and its OCI index the others too.
+  void add_other_platforms() {
+    adding_platforms_ = true;
+    try {
+      add_oci(document("index.json"), "", 0);
+    } catch (const nlohmann::json::exception&) {  // the manifest is enough for docker, too
     }
   }
 
@@ -135,6 +157,8 @@ class ImageAssembler {
 
   const Members& members_;
   std::set<std::string> seen_;
+  std::set<std::string> configs_;
+  bool adding_platforms_ = false;
   uint64_t applied_ = 0;
 };
 
@@ -155,6 +179,7 @@ void assemble_images(Contents& archive) {
           entry.at("Config"), entry.at("Layers"));
     }
     if (!is_docker) parts.add_oci(parts.document("index.json"), "", 0);
+    if (is_docker && parts.has("oci-layout")) parts.add_other_platforms();
     archive.images = std::move(parts.images);
   } catch (const nlohmann::json::exception& error) {
     throw MalformedInput(format("the image's manifest is damaged: {}", error.what()));

@@ -23,6 +23,7 @@ struct ContainerImage {
   std::string name;
   Environment environment;
   Members root;
+  Cpu cpu;
 };
 
 struct Contents {

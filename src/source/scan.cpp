@@ -73,7 +73,8 @@ class Flattener {
       add_tree({.kind = Tree::Kind::image,
                 .location =
                     contents.images.size() > 1 ? place.location.inside(image.name) : place.location,
-                .environment = image.environment},
+                .environment = image.environment,
+                .cpu = image.cpu},
                image.root, place);
     }
     if (contents.archive && !contents.members.empty())

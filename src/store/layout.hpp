@@ -36,9 +36,10 @@ CUVET_STORED(Version, v.major, v.minor);
 CUVET_STORED(Capability, v.major, v.minor);
 CUVET_STORED(Arch, v.cc, v.variant);
 CUVET_STORED(fatbin::Kernel, v.name, v.only_traps);
+CUVET_STORED(fatbin::Concatenation, v.expanded_bytes);
 CUVET_STORED(fatbin::Image, v.kind, v.compression, v.is_64bit, v.debug, v.obfuscated, v.kind_code,
              v.arch, v.version, v.header_bytes, v.stored_bytes, v.expanded_bytes, v.toolkit,
-             v.toolkit_sampled, v.virtual_arch, v.defect, v.kernels);
+             v.toolkit_sampled, v.virtual_arch, v.defect, v.kernels, v.text_arch, v.concatenated);
 CUVET_STORED(fatbin::Module, v.section, v.offset, v.size, v.role, v.bare, v.has_kernels, v.images);
 CUVET_STORED(object::Import, v.symbol, v.library, v.version);
 CUVET_STORED(object::Linkage, v.soname, v.needed, v.rpath, v.runpath, v.no_default_folders,
@@ -54,7 +55,7 @@ CUVET_STORED(Place::Reported, v.package, v.is_python);
 CUVET_STORED(Place, v.location, v.tree, v.path, v.argument, v.rewritable, v.reported);
 CUVET_STORED(PlacedFile, v.place, v.facts);
 CUVET_STORED(Tree::Node, v.link, v.text, v.file);
-CUVET_STORED(Tree, v.kind, v.location, v.environment, v.known_folders, v.nodes);
+CUVET_STORED(Tree, v.kind, v.location, v.environment, v.known_folders, v.nodes, v.cpu);
 CUVET_STORED(Inventory, v.files, v.trees);
 
 template <>

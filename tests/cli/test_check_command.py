@@ -69,14 +69,29 @@ def test_this_machines_gpus_and_environment(path):
 
 
 @pytest.mark.parametrize(
-    ("init", "why"), [("100", "error 100"), ("hang", "in time"), ("crash", "signal")]
+    ("init", "why", "reason"),
+    [
+        ("100", "error 100", "no-gpu"),
+        ("802", "nvidia-fabricmanager", "no-gpu"),
+        ("803", "does not match the kernel driver", "driver-mismatch"),
+        ("hang", "in time", "driver-unresponsive"),
+        ("crash", "signal", "driver-unresponsive"),
+    ],
 )
-def test_a_broken_driver_gives_the_table_and_the_cause(path, init, why):
-    output = run(
-        "check", path, env={**FAKE_DRIVER, "FAKE_INIT": init, "CUVET_DRIVER_TIMEOUT": 1}, code=0
-    ).stdout
-    assert why in output
-    assert "sm_120" in output
+def test_a_broken_driver_fails_with_its_cause(path, tmp_path, init, why, reason):
+    env = {**FAKE_DRIVER, "FAKE_INIT": init, "CUVET_DRIVER_TIMEOUT": 1}
+    output = run("check", path, env=env, code=1).stdout
+    assert output.startswith("fails: ") and why in output and "sm_120" in output
+    more = ["--sarif", tmp_path / "sarif", "--markdown", tmp_path / "summary"]
+    assert report("check", path, *more, env=env, code=1)["driver_failures"][0]["reason"] == reason
+    assert reason in (tmp_path / "sarif").read_text()
+    assert (tmp_path / "summary").read_text().startswith("## cuvet: fails")
+    run("check", path, "--gpu", "A100", env=env, code=0)
+
+
+@needs_no_driver
+def test_a_stub_on_a_build_machine_is_no_failure(path):
+    assert report("check", path, env={**FAKE_DRIVER, "FAKE_INIT": 34}, code=0)["no_gpu"]
 
 
 @needs_no_driver

@@ -105,7 +105,8 @@ def test_a_quoted_node_keeps_its_name(tmp_path, name, encoding):
 def test_snapshots_of_today_and_of_the_first_format(tmp_path):
     snapshot = write(tmp_path / "now.json", run("doctor", "--json", env=FAKE_DRIVER).stdout * 2)
     assert kinds(snapshot, ROOT / "tests/data/saved/doctor-1.json") == [
-        ("NVIDIA H100", "580.82.07", 3)
+        ("NVIDIA H100", "580.82.07", 1),  # whose CPU is not known
+        ("NVIDIA H100", "580.82.07", 2),
     ]
 
 

@@ -30,6 +30,18 @@ def test_a_failure_has_a_message_for_users():
     assert cuvet.inspect(EXAMPLE).files[0].modules[0].images[0].target == "sm_75"
 
 
+def test_the_cpu_can_be_named(tmp_path):
+    path = Host([fatbin(cubin(90))]).library(tmp_path / "libk.so")
+    assert cuvet.check(path, gpu="H100", cpu="aarch64").results[0].files[0].reason == "wrong-cpu"
+
+
+def test_a_broken_driver_fails(monkeypatch):
+    for name, value in {**FAKE_DRIVER, "FAKE_INIT": "803"}.items():
+        monkeypatch.setenv(name, value)
+    result = cuvet.check(EXAMPLE)
+    assert result.verdict == "fails" and "kernel driver" in result.message
+
+
 @needs_no_driver
 def test_with_no_gpu_the_verdict_is_unknown():
     assert cuvet.check(EXAMPLE).verdict == "unknown"

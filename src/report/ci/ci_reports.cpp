@@ -44,8 +44,11 @@ std::string uri_of(std::string_view path) {
 }  // namespace
 
 std::string check_markdown(const CheckResult& check) {
+  const bool only_survey = check.survey && check.driver_failures.empty();
   std::string out =
-      format("## cuvet: {}\n\n", check.survey ? "every architecture" : name_of(check.verdict()));
+      format("## cuvet: {}\n\n", only_survey ? "every architecture" : name_of(check.verdict()));
+  for (const Finding& finding : check.driver_failures)
+    out += format("No CUDA program runs on this machine: {}\n\n", markdown_text(finding.message));
   out += markdown_row({"GPU", "Driver", "Verdict", "Minimum driver", "Why"}) +
          "|---|---|---|---|---|\n";
   std::set<std::string> fixes;
@@ -78,26 +81,31 @@ std::string check_markdown(const CheckResult& check) {
 std::string check_sarif(const CheckResult& check) {
   Json results = Json::array();
   std::set<std::string_view> used;
+  const auto add = [&](Reason reason, const char* level, const std::string& text,
+                       std::string_view path) {
+    used.insert(reason.code);
+    std::string escaped;  // brackets would make a link
+    for (const char c : printable(text))
+      escaped += (c == '[' || c == ']' ? "\\" : "") + std::string(1, c);
+    const Json location = {{"physicalLocation", {{"artifactLocation", {{"uri", uri_of(path)}}}}}};
+    results.push_back({{"ruleId", reason.code},
+                       {"level", level},
+                       {"message", {{"text", escaped}}},
+                       {"locations", Json::array({location})}});
+  };
+  for (const Finding& finding : check.driver_failures)
+    add(finding.reason, "error", format("On this machine: {}.", finding.message),
+        check.paths.at(0));
   for (const TargetResult& result : check.results) {
     for (const FileResult& file : result.files) {
       for (const Finding& finding : file.findings) {
         if (finding.severity == Severity::note) continue;
-        used.insert(finding.reason.code);
         std::string text =
             format("{} on {}: {}.", file.file->shown(), result.target.label(), finding.message);
         if (!finding.remedies.empty())
           text += format(" {} {}", finding.remedies[0].text, finding.remedies[0].command);
-        std::string escaped;  // brackets would make a link
-        for (const char c : printable(text))
-          escaped += (c == '[' || c == ']' ? "\\" : "") + std::string(1, c);
-        const Json location = {
-            {"physicalLocation",
-             {{"artifactLocation", {{"uri", uri_of(file.file->place.location.on_disk())}}}}}};
-        results.push_back(
-            {{"ruleId", finding.reason.code},
-             {"level", file.optional || check.survey ? "note" : name_of(finding.severity)},
-             {"message", {{"text", escaped}}},
-             {"locations", Json::array({location})}});
+        add(finding.reason, file.optional || check.survey ? "note" : name_of(finding.severity),
+            text, file.file->place.location.on_disk());
       }
     }
   }

@@ -82,7 +82,8 @@ std::string check_html(const CheckResult& check) {
   Json data = {{"paths", check.paths}, {"cells", Json::array()}, {"sizes", Json::array()}};
   for (const TargetResult& result : check.grid) {
     const auto same = [&](const TargetResult& other) {
-      return other.target.label() == result.target.label();
+      return other.target.label() == result.target.label() &&
+             other.target.gpu.cpu == result.target.gpu.cpu;
     };
     const auto asked =
         check.survey ? check.results.end() : std::ranges::find_if(check.results, same);

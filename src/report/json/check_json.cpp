@@ -63,6 +63,7 @@ Json file_result_json(const FileResult& result, bool modules) {
 std::string check_json(const CheckResult& check, bool modules) {
   Json report = new_report();
   report["no_gpu"] = or_null(check.survey);
+  report["driver_failures"] = json_of(check.driver_failures);
   Json& results = report["results"] = Json::array();
   for (const TargetResult& result : check.results) {
     Json files = Json::array();

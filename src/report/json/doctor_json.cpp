@@ -49,6 +49,7 @@ std::string diagnosis_json(const machine::Diagnosis& diagnosis) {
   report.update(Json{{"ok", !diagnosis.has_problem()},
                      {"findings", json_of(diagnosis.findings)},
                      {"platform", Json::array()},
+                     {"cpu", json_of(machine.cpu)},
                      {"driver", snapshot_driver(diagnosis)},
                      {"variables", machine.variables},
                      {"jit_cache",

@@ -8,12 +8,15 @@ std::string json_text(const Json& json) {
   return json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
+Json json_of(Cpu cpu) { return cpu ? Json(name_of(*cpu)) : Json(); }
+
 Json json_of(const Target& target) {
   return {{"gpu", target.gpu.name},
           {"compute_capability", target.cc().str()},
           {"driver", target.driver.text},
           {"driver_cuda", target.driver.cuda().str()},
-          {"driver_assumed", target.driver.assumed}};
+          {"driver_assumed", target.driver.assumed},
+          {"cpu", json_of(target.gpu.cpu)}};
 }
 
 Json json_of(const std::vector<Remedy>& remedies) {

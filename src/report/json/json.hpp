@@ -31,6 +31,7 @@ Json or_null(const std::optional<T>& value) {
 
 inline Json error_or_null(int error) { return error == 0 ? Json() : Json(error); }
 
+Json json_of(Cpu cpu);
 Json json_of(const Target& target);
 Json json_of(const std::vector<Finding>& findings);
 Json json_of(const std::vector<Remedy>& remedies);

@@ -190,9 +190,25 @@ void write_survey(Page& page, const CheckResult& check) {
       check.survey.value_or("")));
 }
 
+void write_driver_failures(Page& page, const CheckResult& check) {
+  if (check.driver_failures.empty()) return;
+  page.line({span_of(Verdict::fails), format(": no CUDA program runs on this machine: {}",
+                                             rules::summary_of(check.driver_failures[0].reason))});
+  std::vector<Remedy> fixes;
+  for (const Finding& finding : check.driver_failures) {
+    page.gap();
+    write_finding(page, finding);
+    std::ranges::copy(finding.remedies, std::back_inserter(fixes));
+  }
+  page.gap();
+  write_remedies(page, fixes);
+  page.gap();
+}
+
 }  // namespace
 
 void write_check(Page& page, const CheckResult& check, bool modules) {
+  write_driver_failures(page, check);
   if (check.survey) return write_survey(page, check);
   if (!check.fleet.empty() && !modules) return write_fleet(page, check);
   std::vector<const TargetResult*> order;

@@ -13,6 +13,9 @@ void write_fleet(Page& page, const CheckResult& check) {
   constexpr size_t kPackagesShown = 20;
   const bool named =
       std::ranges::none_of(check.fleet, [](const NodeKind& kind) { return kind.nodes.empty(); });
+  const bool several_cpus = std::ranges::any_of(check.results, [&](const TargetResult& result) {
+    return result.target.gpu.cpu != check.results[0].target.gpu.cpu;
+  });
   uint64_t all = 0;
   uint64_t working = 0;
   std::vector<std::vector<Span>> kinds{heading({"kind", "GPU", "driver", "size", "verdict", ""})};
@@ -26,9 +29,12 @@ void write_fleet(Page& page, const CheckResult& check) {
         runs(result.verdict) ? "" : std::string(rules::summary_of(result.files.front().reason));
     if (!runs(result.verdict) && !kind.nodes.empty())
       remark += format(" ({})", join_some(kind.nodes, 3));
-    kinds.push_back({std::to_string(i + 1), result.target.gpu.label(),
-                     result.target.driver.text + (result.target.driver.assumed ? " (assumed)" : ""),
-                     size_of_kind(kind), span_of(result.verdict), remark});
+    const Gpu& gpu = result.target.gpu;
+    kinds.push_back(
+        {std::to_string(i + 1),
+         gpu.label() + (several_cpus && gpu.cpu ? format(" on {}", cpu_label(*gpu.cpu)) : ""),
+         result.target.driver.text + (result.target.driver.assumed ? " (assumed)" : ""),
+         size_of_kind(kind), span_of(result.verdict), remark});
     matrix[0].emplace_back(format("kind {}", i + 1), Style::dim);
   }
   const std::vector<PackageRow>& packages = check.matrix;
