@@ -19,7 +19,7 @@ foreach(codec IN LISTS CUVET_CODECS)
   endif()
 endforeach()
 
-set(runtime_libraries "-lcuvet_rules -lcuvet_model -lcuvet_fatbin -lcuvet_object -lcuvet_driver -lcuvet_platform -lcuvet_base -lzstd -llz4 -liberty")
+set(runtime_libraries "-lcuvet_rules -lcuvet_model -lcuvet_python -lcuvet_fatbin -lcuvet_object -lcuvet_driver -lcuvet_platform -lcuvet_base -lzstd -llz4 -liberty")
 set(package cuvet-runtime)
 set(libraries "-lcuvet_runtime ${runtime_libraries}")
 configure_file(cmake/cuvet.pc.in cuvet-runtime.pc @ONLY)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 # A folder may include only itself and those before it.
 LAYERS = (
-    "base platform formats/object formats/fatbin formats/archive model rules driver worker runtime source "
+    "base platform formats/object formats/fatbin formats/archive formats/python model rules driver worker runtime source "
     "extract store resolve judge machine fleet rewrite advice app report cli api"
 ).split()
 READERS = {"source", "extract", "store", "resolve"}
@@ -25,7 +25,9 @@ BARRED = {
 # Reports on large libraries are worded on several threads.
 ALLOWED = {("report", "platform/parallel.hpp")}
 NO_FILES = {"base", "model", "rules", "judge", "report"}
-OS_HEADER = re.compile(r"(sys|linux)/.*|(unistd|fcntl|dlfcn|poll|glob|pwd|sched|dirent|spawn|fnmatch)\.h")
+OS_HEADER = re.compile(
+    r"(sys|linux)/.*|(unistd|fcntl|dlfcn|poll|glob|pwd|sched|dirent|spawn|fnmatch)\.h"
+)
 FILE_HEADER = re.compile(r"filesystem|fstream|iostream|cstdio")
 PUBLIC = {"api", "runtime"}
 
@@ -46,7 +48,9 @@ def faults_in(name: str, text: str) -> Iterator[str]:
         if LAYERS.index(other) > LAYERS.index(layer) or other in BARRED.get(layer, ()):
             yield f"may not include {header}"
     for header in re.findall(r"^#include <(.*)>", text, re.M):
-        if OS_HEADER.fullmatch(header) and not re.fullmatch(r"platform/\w+_(posix|win32)\.cpp", name):
+        if OS_HEADER.fullmatch(header) and not re.fullmatch(
+            r"platform/\w+_(posix|win32)\.cpp", name
+        ):
             yield f"includes <{header}>, which is for platform/*_posix.cpp"
         if FILE_HEADER.fullmatch(header) and layer in NO_FILES:
             yield f"includes <{header}>, but {layer}/ does no I/O"

@@ -8,7 +8,9 @@ cuvet_layer(formats/archive cuvet_platform cuvet_dep::archive cuvet_dep::deflate
 cuvet_layer(formats/object cuvet_platform)
 cuvet_layer(formats/fatbin cuvet_object cuvet_dep::zstd cuvet_dep::lz4)
 
-cuvet_layer(model cuvet_fatbin)
+cuvet_layer(formats/python cuvet_base)
+
+cuvet_layer(model cuvet_fatbin cuvet_python)
 cuvet_layer(rules cuvet_model)
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp)

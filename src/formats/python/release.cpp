@@ -1,0 +1,156 @@
+#include "formats/python/release.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/text.hpp"
+
+namespace cuvet::python {
+namespace {
+
+bool take(std::string_view& text, std::string_view start) {
+  if (!text.starts_with(start)) return false;
+  text.remove_prefix(start.size());
+  return true;
+}
+
+std::optional<int64_t> take_number(std::string_view& text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  if (digits == 0 || digits > 18) return std::nullopt;
+  const auto number = static_cast<int64_t>(parse_unsigned(text.substr(0, digits)).value_or(0));
+  text.remove_prefix(digits);
+  return number;
+}
+
+// One of the words, with any separators round it, and its number.
+std::optional<int64_t> take_tag(std::string_view& text,
+                                std::initializer_list<std::string_view> words) {
+  const auto skip_separator = [](std::string_view& from) {
+    if (!from.empty() && contains(".-_", from.substr(0, 1))) from.remove_prefix(1);
+  };
+  std::string_view rest = text;
+  skip_separator(rest);
+  if (std::ranges::none_of(words, [&](std::string_view word) { return take(rest, word); }))
+    return std::nullopt;
+  text = rest;
+  skip_separator(rest);
+  const auto number = take_number(rest);
+  if (number) text = rest;
+  return number.value_or(0);
+}
+
+struct Clause {
+  std::string_view relation;
+  std::string_view version;
+};
+
+Clause clause_of(std::string_view text) {
+  text = trim(text);
+  const size_t end = std::min(text.find_first_not_of("<>=!~"), text.size());
+  return {text.substr(0, end), trim(text.substr(end))};
+}
+
+bool share_numbers(const Release& a, const Release& b, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    if (a.number(i) != b.number(i)) return false;
+  }
+  return a.epoch == b.epoch;
+}
+
+std::optional<bool> meets_clause(const Release& have, Clause clause) {
+  const bool prefix = clause.version.ends_with(".*");
+  const auto want =
+      Release::parse(clause.version.substr(0, clause.version.size() - (prefix ? 2 : 0)));
+  if (!want) return std::nullopt;
+  const std::strong_ordering order = compare(have, *want);
+  const std::string_view relation = clause.relation;
+  if (relation == "==" || relation == "===" || relation == "!=") {
+    const bool same = prefix
+                          ? share_numbers(have, *want, want->numbers.size())
+                          : std::is_eq(order) && (want->local.empty() || want->local == have.local);
+    return same != (relation == "!=");
+  }
+  if (relation == "~=")
+    return std::is_gteq(order) && share_numbers(have, *want, want->numbers.size() - 1);
+  if (relation == ">=") return std::is_gteq(order);
+  if (relation == "<=") return std::is_lteq(order);
+  // "<2" excludes 2's own previews, and ">2" its post-releases.
+  const bool twin =
+      share_numbers(have, *want, std::max(have.numbers.size(), want->numbers.size())) &&
+      want->phase == Release::kFinal && want->dev == Release::kFinal && want->post < 0;
+  if (relation == "<") return std::is_lt(order) && !twin;
+  if (relation == ">") return std::is_gt(order) && !twin;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Release> Release::parse(std::string_view text) {
+  const std::string lowered = lower(trim(text));
+  std::string_view rest = lowered;
+  Release release;
+  if (const size_t plus = rest.find('+'); plus != std::string_view::npos) {
+    release.local = rest.substr(plus + 1);
+    rest = rest.substr(0, plus);
+  }
+  take(rest, "v");
+  auto number = take_number(rest);
+  if (number && take(rest, "!")) {
+    release.epoch = *number;
+    number = take_number(rest);
+  }
+  while (number) {
+    release.numbers.push_back(*number);
+    number =
+        rest.size() > 1 && is_digit(rest[1]) && take(rest, ".") ? take_number(rest) : std::nullopt;
+  }
+  const auto take_phase = [&](int64_t phase, std::initializer_list<std::string_view> words) {
+    const auto found = release.phase == kFinal ? take_tag(rest, words) : std::nullopt;
+    if (found) std::tie(release.phase, release.phase_number) = std::pair(phase, *found);
+  };
+  take_phase(0, {"alpha", "a"});
+  take_phase(1, {"beta", "b"});
+  take_phase(2, {"rc", "c", "preview", "pre"});
+  const bool bare_post = rest.size() > 1 && is_digit(rest[1]) && take(rest, "-");
+  release.post =
+      (bare_post ? take_number(rest) : take_tag(rest, {"post", "rev", "r"})).value_or(-1);
+  release.dev = take_tag(rest, {"dev"}).value_or(kFinal);
+  if (release.numbers.empty() || !rest.empty()) return std::nullopt;
+  return release;
+}
+
+std::strong_ordering compare(const Release& a, const Release& b) {
+  if (a.epoch != b.epoch) return a.epoch <=> b.epoch;
+  for (size_t i = 0; i < std::max(a.numbers.size(), b.numbers.size()); ++i) {
+    if (a.number(i) != b.number(i)) return a.number(i) <=> b.number(i);
+  }
+  const auto tail = [](const Release& r) {
+    const bool only_dev = r.phase == Release::kFinal && r.post < 0 && r.dev != Release::kFinal;
+    return std::tuple(only_dev ? -1 : r.phase, r.phase_number, r.post, r.dev);
+  };
+  return tail(a) <=> tail(b);
+}
+
+std::optional<bool> satisfies(std::string_view version, std::string_view specifier) {
+  const auto have = Release::parse(version);
+  if (!have) return std::nullopt;
+  bool all = true;
+  for (const std::string_view text : split_any(specifier, ",")) {
+    const auto met = meets_clause(*have, clause_of(text));
+    if (!met) return std::nullopt;
+    all &= *met;
+  }
+  return all;
+}
+
+std::optional<Release> lower_bound_of(std::string_view specifier) {
+  for (const std::string_view text : split_any(specifier, ",")) {
+    auto [relation, version] = clause_of(text);
+    if (relation.empty() || relation[0] == '<' || relation[0] == '!') continue;
+    if (version.ends_with(".*")) version.remove_suffix(2);
+    return Release::parse(version);
+  }
+  return std::nullopt;
+}
+
+}  // namespace cuvet::python

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cuvet::python {
+
+// "Nvidia_cuDNN.cu12" gives "nvidia-cudnn-cu12".
+std::string normal_name(std::string_view name);
+
+struct Requirement {
+  std::string name;  // normal
+  std::vector<std::string> extras{};
+  std::string specifier{};  // ">=2.1,<3", or empty for any version
+  std::string marker{};
+
+  // A line of PEP 508: "torch[opt] (>=2.1); sys_platform == 'linux'".
+  static std::optional<Requirement> parse(std::string_view text);
+  // An entry of conda's `depends`: "cuda-cudart >=12.0,<13.0a0". Alternatives allow any version.
+  static std::optional<Requirement> parse_conda(std::string_view text);
+};
+
+// Whether a marker holds for these values of its variables. Nothing if it is malformed, or rests on
+// a variable that has no value here.
+std::optional<bool> marker_holds(std::string_view marker,
+                                 const std::map<std::string_view, std::string>& values);
+
+}  // namespace cuvet::python
