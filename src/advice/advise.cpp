@@ -13,6 +13,48 @@ const Finding& finding_of(const TargetResult& result, const Trouble& trouble) {
   return result.files[trouble.files.front()].findings[trouble.finding];
 }
 
+// What is said of the packages holds whichever file carries it.
+bool is_about_packages(const Finding& finding) {
+  return finding.reason == reason::kPinConflict || finding.reason == reason::kOverwrittenFile;
+}
+
+// An error that has been told already names its pin and its owners.
+bool is_told_by_an_error(const TargetResult& result, const Finding& warning) {
+  return std::ranges::any_of(result.files, [&](const FileResult& file) {
+    return !file.optional && std::ranges::any_of(file.findings, [&](const Finding& finding) {
+      return finding.severity == Severity::error && finding.pin != nullptr &&
+             (finding.pin == warning.pin ||
+              (warning.pin == nullptr &&
+               (finding.other == warning.other || finding.pin->installed == warning.other)));
+    });
+  });
+}
+
+// A package that brings several compilers uses the one that suits.
+bool has_a_compiler_that_suits(const TargetResult& result, const FileResult& file) {
+  return file.facts().compiler && std::ranges::any_of(result.files, [&](const FileResult& other) {
+           return other.facts().compiler &&
+                  other.facts().compiler->kind == file.facts().compiler->kind &&
+                  other.file->package == file.file->package && other.findings.empty();
+         });
+}
+
+bool is_a_trouble(const TargetResult& result, const FileResult& file, const Finding& finding) {
+  if (finding.severity == Severity::note) return false;
+  if (is_about_packages(finding)) return !is_told_by_an_error(result, finding);
+  if (file.optional) return finding.reason == reason::kSetAside;
+  if (finding.severity == Severity::error) {
+    const auto first = std::ranges::find(file.findings, file.reason, &Finding::reason);
+    return first != file.findings.end() && &*first == &finding;
+  }
+  if (finding.reason == reason::kJit &&
+      (file.bearing == Verdict::native || result.verdict == Verdict::fails))
+    return false;
+  if (file.unloadable) return false;
+  return (file.sets_floor || file.standing() == Verdict::jit) &&
+         !has_a_compiler_that_suits(result, file);
+}
+
 // Errors before warnings, and each kind of trouble once: many files often share one.
 std::vector<Trouble> group_troubles(const TargetResult& result) {
   std::vector<Trouble> troubles;
@@ -20,13 +62,14 @@ std::vector<Trouble> group_troubles(const TargetResult& result) {
     const FileResult& file = result.files[f];
     for (size_t i = 0; i < file.findings.size(); ++i) {
       const Finding& finding = file.findings[i];
-      const bool error = finding.severity == Severity::error;
-      if (finding.severity == Severity::note ||
-          (error && (file.optional || finding.reason != file.reason)))
-        continue;
+      if (!is_a_trouble(result, file, finding)) continue;
       const auto same = std::ranges::find_if(troubles, [&](const Trouble& trouble) {
         const Finding& other = finding_of(result, trouble);
+        const bool same_package =
+            result.files[trouble.files[0]].file->package == file.file->package;
         return other.reason == finding.reason && other.severity == finding.severity &&
+               other.pin == finding.pin &&
+               (finding.reason != reason::kMissingSymbol || same_package) &&
                (finding.reason != reason::kMissingLibrary || other.message == finding.message);
       });
       (same == troubles.end() ? troubles.emplace_back(Trouble{i}) : *same).files.push_back(f);
@@ -39,10 +82,12 @@ std::vector<Trouble> group_troubles(const TargetResult& result) {
 
 std::vector<Remedy> fixes_for_one_file(const TargetResult& result) {
   std::vector<Remedy> fixes;
+  if (result.files.front().optional) return fixes;
   for (const Finding& finding : result.files.front().findings) {
     if (runs(result.verdict) || finding.severity == Severity::error)
       std::ranges::copy(finding.remedies, std::back_inserter(fixes));
   }
+  std::ranges::stable_sort(fixes, {}, &Remedy::effort);
   return fixes;
 }
 
@@ -51,14 +96,18 @@ std::vector<Remedy> fixes_for_troubles(const TargetResult& result) {
   for (size_t i = 0; i < std::min(result.troubles.size(), kTroublesExplained); ++i) {
     const Finding& finding = finding_of(result, result.troubles[i]);
     if (finding.severity != finding_of(result, result.troubles[0]).severity) break;
+    // A warning on a file that runs natively says what to expect, and asks for no other build.
+    const FileResult& file = result.files[result.troubles[i].files[0]];
+    if (runs(result.verdict) && file.standing() != Verdict::jit &&
+        (finding.reason == reason::kJit || finding.reason == reason::kKernelOnlyTraps))
+      continue;
     for (Remedy remedy : finding.remedies) {
       // One driver has to serve every file; any other remedy mends only its own package.
       if (remedy.effort == Effort::driver && result.min_driver &&
           !rules::meets(result.target.driver, *result.min_driver)) {
         remedy.text = format("Update the driver to {} or later.", result.min_driver->text);
       } else {
-        remedy.text =
-            format("{}: {}", result.files[result.troubles[i].files[0]].file->package, remedy.text);
+        remedy.text = format("{}: {}", file.file->package, remedy.text);
       }
       fixes.push_back(std::move(remedy));
     }
@@ -80,7 +129,6 @@ void advise(const Program& program, TargetResult& result) {
     }
     std::ranges::copy(finding.remedies, std::back_inserter(result.fixes));
   }
-  std::ranges::stable_sort(result.fixes, {}, &Remedy::effort);
 }
 
 }  // namespace cuvet::advice

@@ -88,7 +88,8 @@ class Planner {
     const Target& on = target(kind);
     DriverFloor floor = rules::first_release(rules::first_branch_for(on.gpu), false);
     for (const FileResult& file : check_.results[kind].files)
-      floor = std::max(floor, file.optional ? floor : file.min_driver.value_or(floor));
+      floor = std::max(floor,
+                       file.optional || !file.sets_floor ? floor : file.min_driver.value_or(floor));
     const bool dropped = rules::gpu_support(on) == rules::GpuSupport::dropped;
     return {Effort::driver, format("On {} with {} and driver {}, install driver {}.",
                                    size_of_kind(check_.fleet[kind]), on.gpu.name, on.driver.text,

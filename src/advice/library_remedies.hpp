@@ -5,7 +5,7 @@
 namespace cuvet::advice {
 
 // For a finding about the libraries that `file` loads; none for any other.
-std::vector<Remedy> library_remedies(const Program& program, const Part& file,
+std::vector<Remedy> library_remedies(const Program& program, const FileResult& result,
                                      const Finding& finding);
 
 }  // namespace cuvet::advice

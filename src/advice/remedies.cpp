@@ -94,10 +94,14 @@ std::vector<Remedy> remedies_for(Reason reason, const FileResult& result, const 
   }
   if (reason == reason::kConcatTooNew) return {{Effort::rebuild, "Rebuild without --concat."}};
   if (reason == reason::kWrongCpu && target.gpu.cpu) return {build_for_cpu(*result.file, target)};
+  if (reason == reason::kCompilerLacksGpu && !result.facts().compiler) return {rebuild_for(target)};
   if (reason == reason::kRuntimeTooNew || reason == reason::kSymbolTooNew ||
+      (reason == reason::kCompilerTooNew && !result.facts().compiler) ||
       reason == reason::kCubinTooNew) {
-    return {{Effort::rebuild, format("Get or make a build for CUDA {} or earlier.",
-                                     cuda.major >= 11 ? format("{}.x", cuda.major) : cuda.str())}};
+    return {{Effort::rebuild,
+             format("Get or make a build for CUDA {} or earlier.",
+                    cuda.major >= 11 && reason != reason::kSymbolTooNew ? format("{}.x", cuda.major)
+                                                                        : cuda.str())}};
   }
   if (reason == reason::kDamaged) return {{Effort::install, "Download or install the file again."}};
   if (reason == reason::kFactsMissing)
@@ -123,8 +127,8 @@ std::string repair_command_line(const std::string& path, const std::vector<std::
 
 void add_remedies(const Program& program, FileResult& result, const Target& target) {
   for (Finding& finding : result.findings) {
-    if (finding.severity == Severity::note) continue;
-    finding.remedies = library_remedies(program, *result.file, finding);
+    if (finding.severity == Severity::note || finding.reason == reason::kSetAside) continue;
+    finding.remedies = library_remedies(program, result, finding);
     if (!finding.remedies.empty()) continue;  // no other build or driver mends the search path
     if (const auto& compiler = result.facts().compiler)
       finding.remedies = compiler_remedies(finding, *compiler, target);

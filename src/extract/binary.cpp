@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 
 #include "extract/host_modules.hpp"
+#include "extract/named_libraries.hpp"
 #include "extract/runtime_version.hpp"
 #include "formats/fatbin/container.hpp"
 #include "formats/fatbin/cubin.hpp"
@@ -51,6 +52,7 @@ void read_host_file(Bytes bytes, FileFacts& file) {
   file.kind = host.kind;
   file.machine = host.machine;
   file.linkage = host.linkage;
+  read_library_strings(host, file);
   if (is_driver_library(file.library_name())) return;  // its own kernels are the driver's affair
   file.compiler = find_compiler(host, file.name, file.library_name());
   HostModules found = find_host_modules(bytes, host);

@@ -1,9 +1,13 @@
 #include "extract/texts.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "formats/archive/record.hpp"
+#include "formats/object/loader_cache.hpp"
+#include "model/tree.hpp"
 
 namespace cuvet::extract {
 namespace {
@@ -36,17 +40,47 @@ FileList read_file_list(std::string_view text) {
   return list;
 }
 
+bool is_conda_record(std::string_view path) {
+  return path.ends_with(".json") &&
+         (path == "info/index.json" || path.ends_with("/info/index.json") ||
+          base_name(folder_of(path)) == "conda-meta");
+}
+
+TextFacts read_conda_record(std::string_view text) {
+  using Document = nlohmann::json;
+  // Most of a record is `paths_data`, which is left out as it is read.
+  const auto is_wanted = [](int depth, Document::parse_event_t event, const Document& parsed) {
+    return depth < 3 && (event != Document::parse_event_t::key || parsed != "paths_data");
+  };
+  try {
+    const Document record = Document::parse(text, is_wanted);
+    const std::vector<std::string> none;
+    Metadata metadata{record.at("name"), record.at("version"), record.value("depends", none), true,
+                      record.value("files", none)};
+    std::erase_if(metadata.paths, is_source_code);
+    return metadata;
+  } catch (const Document::exception&) {  // some other program's index.json
+    return {};
+  }
+}
+
 }  // namespace
 
 bool is_wanted_text(std::string_view path) {
-  return path.starts_with("etc/ld.so.conf") || path.ends_with(".dist-info/RECORD") ||
-         path.ends_with(".dist-info/METADATA");
+  return path.ends_with(".py") || path.starts_with("etc/ld.so.") || is_conda_record(path) ||
+         path.ends_with(".dist-info/RECORD") || path.ends_with(".dist-info/METADATA");
 }
 
 TextFacts read_text_facts(std::string_view path, std::string_view text) {
   if (path.ends_with("/METADATA")) return read_metadata(text);
   if (path.ends_with("/RECORD")) return read_file_list(text);
-  if (path.ends_with("/__init__.py")) return PackageMark();
+  if (path.ends_with(".py")) return python::read_outline(text);
+  if (is_conda_record(path)) return read_conda_record(text);
+  try {
+    if (path.ends_with("ld.so.cache")) return FileList{object::read_loader_cache(Bytes(text))};
+  } catch (const MalformedInput&) {  // the loader, too, goes on without it
+    return {};
+  }
   return PlainText{std::string(text)};
 }
 

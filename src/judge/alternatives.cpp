@@ -6,25 +6,41 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "judge/core.hpp"
 #include "judge/modules.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::judge {
 namespace {
 
-// Files with one key are builds of one thing. Empty for a file whose name has no tag.
-std::string variant_key(const Part& file) {
-  const std::string& path = file.place.path;
-  const size_t start =
-      path.starts_with(file.python_root.value_or("")) ? file.python_root.value_or("").size() : 0;
-  const auto blanked = without_variant_tags(std::string_view(path).substr(start));
-  return blanked ? format("{}:{}{}", file.place.tree, path.substr(0, start), *blanked) : "";
-}
-
 void set_aside(FileResult& file, std::string why, bool optional) {
   file.optional = optional;
   file.findings.push_back({reason::kAlternativeRuns, optional ? Severity::note : Severity::warning,
                            Basis::inferred, std::move(why)});
+}
+
+// The package loads one of them, so the least that any asks of the driver or the JIT is enough.
+void count_only_the_best(std::vector<FileResult*> family,
+                         const std::set<std::string_view>& needed) {
+  std::erase_if(family, [&](const FileResult* file) {
+    return needed.count(file->facts().library_name()) > 0;
+  });
+  const FileResult* lowest = nullptr;
+  const FileResult* quickest = nullptr;
+  const auto cost = [](const FileResult* file) {
+    return std::pair(file->verdict, file->counts.jit_bytes);
+  };
+  for (const FileResult* file : family) {
+    if (file->min_driver && !file->unloadable &&
+        (lowest == nullptr || *file->min_driver < lowest->min_driver.value()))
+      lowest = file;
+    if (file->counts.total() > 0 && (quickest == nullptr || cost(file) < cost(quickest)))
+      quickest = file;
+  }
+  for (FileResult* file : family) {
+    file->sets_floor = lowest == nullptr || file == lowest;
+    if (file->verdict == Verdict::jit && file != quickest) file->bearing = Verdict::native;
+  }
 }
 
 void mark_named_variants(TargetResult& result, bool strict) {
@@ -37,6 +53,7 @@ void mark_named_variants(TargetResult& result, bool strict) {
     needed.insert(file.facts().linkage.needed.begin(), file.facts().linkage.needed.end());
   }
   for (const auto& [key, family] : families) {
+    if (!strict && family.front()->file->python_root) count_only_the_best(family, needed);
     const auto working = std::ranges::find_if(
         family.rbegin(), family.rend(), [](const FileResult* file) { return runs(file->verdict); });
     if (working == family.rend()) continue;
@@ -47,33 +64,6 @@ void mark_named_variants(TargetResult& result, bool strict) {
           *file,
           format("by its name it is one of several builds, and {} runs", (*working)->file->shown()),
           !strict && file->file->python_root);
-    }
-  }
-}
-
-// CuPy, for one, ships a binding for each CUDA library and imports it only when it is asked for.
-void mark_unused_bindings(TargetResult& result) {
-  std::set<std::string_view> working;
-  std::set<std::string_view> needed;
-  for (const FileResult& file : result.files) {
-    if (runs(file.verdict) && uses_cuda(file.facts())) working.insert(file.file->package);
-    needed.insert(file.facts().linkage.needed.begin(), file.facts().linkage.needed.end());
-  }
-  for (FileResult& file : result.files) {
-    const bool only_missing = std::ranges::all_of(file.findings, [](const Finding& finding) {
-      return finding.severity != Severity::error || finding.reason == reason::kMissingLibrary;
-    });
-    if (file.verdict != Verdict::fails || !only_missing || file.counts.total() > 0 ||
-        !file.file->python_root || working.count(file.file->package) == 0 ||
-        needed.count(file.facts().library_name()) > 0) {
-      continue;
-    }
-    file.optional = true;
-    for (Finding& finding : file.findings) {
-      if (finding.severity != Severity::error) continue;
-      finding.severity = Severity::warning;
-      finding.evidence.emplace_back(
-          "only this file fails to import; the rest of its package does not load it");
     }
   }
 }
@@ -102,9 +92,9 @@ void mark_static_library(const Tree& library, const std::vector<FileResult*>& me
 }  // namespace
 
 void mark_alternatives(TargetResult& result, bool strict) {
-  if (std::ranges::all_of(result.files, runs, &FileResult::verdict)) return;
   mark_named_variants(result, strict);
-  if (!strict) mark_unused_bindings(result);
+  if (std::ranges::all_of(result.files, runs, &FileResult::verdict)) return;
+
   std::map<size_t, std::vector<FileResult*>> libraries;
   for (FileResult& file : result.files) {
     if (file.file->in_static_library() && !strict)

@@ -46,6 +46,14 @@ std::string compat_trouble(int error, const DriverInfo& release) {
                     : "but forward compatibility is only for data-centre GPUs");
 }
 
+// Wherever it was copied to, WSL's libcuda names the library that it hands its calls to.
+bool is_stub(const Part& copy) {
+  return is_stub_driver(copy.real_path, copy.facts->size) &&
+         std::ranges::none_of(copy.facts->named_libraries, [](const std::string& name) {
+           return name.starts_with("libdxcore");
+         });
+}
+
 // In an image, the container runtime rewrites the loader's cache; only the other ways are certain.
 bool is_certain(const Dependency& dependency) {
   return !dependency.file->tree->is_image() || dependency.via == Via::library_path ||
@@ -69,7 +77,7 @@ std::optional<Finding> loaded_copy_finding(const Dependency& dependency, const T
   const auto release = release_named(real);
   Finding finding{reason::kStubDriver, certain ? Severity::error : Severity::warning,
                   Basis::documented};
-  if (is_stub_driver(real, copy.facts->size)) {
+  if (is_stub(copy)) {
     finding.message =
         "it loads a stub libcuda, which is only for linking, in place of the driver's";
     finding.error = cuda_error::kStubLibrary;
@@ -97,7 +105,7 @@ std::optional<Finding> loaded_copy_finding(const Dependency& dependency, const T
 std::optional<Finding> own_finding(const Part& copy, const Target& target) {
   const std::string& real = copy.real_path;
   if (copy.python_root && !contains(real, "/stubs/")) {
-    const bool stub = is_stub_driver(real, copy.facts->size);
+    const bool stub = is_stub(copy);
     return Finding{
         reason::kBundledDriver, Severity::warning, Basis::documented,
         format("the package bundles {}libcuda; whatever loads it misses the driver's own",
@@ -124,7 +132,7 @@ std::optional<Finding> own_finding(const Part& copy, const Target& target) {
 }  // namespace
 
 bool is_stub_driver(std::string_view real_path, uint64_t size) {
-  return size < 2 * kMiB && !release_named(real_path);
+  return size < 2 * kMiB && !release_named(real_path) && !contains(real_path, "/wsl/");
 }
 
 std::vector<Finding> driver_copy_findings(const Part& file, const Target& target,

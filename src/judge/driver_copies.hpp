@@ -6,7 +6,8 @@
 
 namespace cuvet::judge {
 
-// The real libcuda is tens of megabytes, and its file is named after its release.
+// The real libcuda is tens of megabytes, and its file is named after its release. WSL's, in
+// /usr/lib/wsl, is small and real.
 bool is_stub_driver(std::string_view real_path, uint64_t size);
 
 // For a file that would load such a copy, or that is one.

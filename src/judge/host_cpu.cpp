@@ -92,7 +92,10 @@ void fail_for_cpu(FileResult& file, std::string message, bool set_aside) {
   file.reason = reason::kWrongCpu;
   file.error = 0;
   file.min_driver.reset();
-  file.optional |= set_aside;
+  file.optional = set_aside;
+  file.bearing.reset();
+  file.unloadable = true;
+  file.sets_floor = true;
   file.findings = {{reason::kWrongCpu, file.optional ? Severity::note : Severity::error,
                     Basis::documented, std::move(message)}};
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
+#include "model/library_name.hpp"
 #include "rules/load.hpp"
 
 namespace cuvet::judge {
@@ -45,10 +47,37 @@ std::optional<HostNeed> symbol_need(const FileFacts& file, bool windows) {
       rules::first_release(*branch, windows)};
 }
 
+std::optional<HostNeed> compiler_need(const FileFacts& file, bool windows) {
+  const auto major = nvrtc_major_of(file);
+  if (!major) return std::nullopt;
+  return HostNeed{reason::kCompilerTooNew, cuda_error::kInvalidImage, Basis::inferred,
+                  format("makes code at run time with NVRTC {}", *major),
+                  rules::runtime_floor({*major, 0}, windows)};
+}
+
 }  // namespace
+
+std::optional<int> nvrtc_major_of(const FileFacts& file) {
+  if (rules::find_cuda_library(file.library_name()) != nullptr) return std::nullopt;
+  const auto oldest_in = [](const std::vector<std::string>& names) {
+    std::optional<int> oldest;
+    for (const std::string& name : names) {
+      if (!contains(name, "nvrtc")) continue;
+      const LibraryName split = split_library_name(name);
+      const int major =
+          split.stem == "nvrtc" ? Version::parse(split.number).value_or(Version()).major : 0;
+      if (major >= 9) oldest = std::min(major, oldest.value_or(major));
+    }
+    return oldest;
+  };
+  if (const auto linked = oldest_in(file.linkage.needed)) return linked;
+  // A file with code of its own may name NVRTC for a feature on the side.
+  return file.modules.empty() && !file.runtime ? oldest_in(file.named_libraries) : std::nullopt;
+}
 
 std::vector<HostNeed> host_needs(const FileFacts& file, bool windows_numbers) {
   std::vector<HostNeed> needs;
+  if (auto need = compiler_need(file, windows_numbers)) needs.push_back(std::move(*need));
   if (auto need = runtime_need(file, windows_numbers)) needs.push_back(std::move(*need));
   if (auto need = symbol_need(file, windows_numbers)) needs.push_back(std::move(*need));
   return needs;

@@ -18,6 +18,9 @@ struct HostNeed {
 
 std::vector<HostNeed> host_needs(const FileFacts& file, bool windows_numbers);
 
+// The major version of the NVRTC that it links to, or of the oldest that it may open.
+std::optional<int> nvrtc_major_of(const FileFacts& file);
+
 // Windows numbers its drivers differently, and never with three parts.
 bool uses_windows_numbers(const FileFacts& file, const DriverInfo& driver);
 

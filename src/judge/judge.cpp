@@ -5,12 +5,15 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "judge/alternatives.hpp"
+#include "judge/cudnn.hpp"
 #include "judge/driver_copies.hpp"
 #include "judge/host_cpu.hpp"
 #include "judge/host_needs.hpp"
 #include "judge/library_findings.hpp"
 #include "judge/module_findings.hpp"
+#include "judge/package_findings.hpp"
 #include "judge/report_gaps.hpp"
+#include "judge/set_aside.hpp"
 #include "judge/summary.hpp"
 #include "judge/warnings.hpp"
 #include "rules/target.hpp"
@@ -31,6 +34,26 @@ std::optional<Finding> gpu_finding(const Target& target) {
       cuda_error::kNoDevice};
 }
 
+// A GPU that is newer than NVRTC can still be served with PTX; an older one cannot.
+std::optional<Finding> dropped_by_nvrtc(const FileFacts& file, const Target& target) {
+  const auto major = nvrtc_major_of(file);
+  const rules::Architecture* known = major ? rules::find_architecture(target.cc()) : nullptr;
+  if (known == nullptr || !known->last_toolkit || known->last_toolkit->major >= *major)
+    return std::nullopt;
+  return Finding{reason::kCompilerLacksGpu, Severity::error, Basis::documented,
+                 format("it makes code at run time with NVRTC {}, which cannot target {}", *major,
+                        target.cc().sm())};
+}
+
+// Even the newest driver for this GPU finds no image, or one whose text is for another GPU.
+bool lacks_code_for(ModuleJudge& modules, const Target& target, bool strict) {
+  const ModulesOutcome best =
+      modules.on(target.with(DriverInfo::of(rules::last_branch_for(target.gpu))), strict);
+  return best.verdict >= Verdict::partial && (best.cause.reason == reason::kNoImage ||
+                                              best.cause.reason == reason::kLinkInputWithoutPtx ||
+                                              best.cause.reason == reason::kPtxInvalid);
+}
+
 // The oldest driver that supports the GPU and on which the file runs.
 std::optional<DriverFloor> minimum_driver(const FileFacts& file, ModuleJudge& modules,
                                           const Target& target, const std::vector<HostNeed>& needs,
@@ -49,29 +72,17 @@ std::optional<DriverFloor> minimum_driver(const FileFacts& file, ModuleJudge& mo
   return std::nullopt;
 }
 
-// Host failures come before any kernel is launched, so they are what the user sees first.
-void add_host_failure(FileResult& result, Finding finding, Verdict verdict) {
-  if (verdict >= result.verdict) {
-    result.verdict = verdict;
-    result.reason = finding.reason;
-    result.error = finding.error;
-  }
-  result.findings.insert(result.findings.begin(), std::move(finding));
-}
-
 void judge_host(FileResult& result, const FileFacts& file, const Target& target,
                 const std::vector<HostNeed>& needs) {
   for (const HostNeed& need : needs) {
     if (need.met_by(target.driver)) continue;
     if (!need.floor && target.driver.open_ended) {
-      add_host_failure(result,
-                       {reason::kBeyondTables, Severity::error, Basis::inferred,
-                        format("it {}, which is newer than cuvet's tables", need.what)},
-                       Verdict::unknown);
+      result.add_failure({reason::kBeyondTables, Severity::error, Basis::inferred,
+                          format("it {}, which is newer than cuvet's tables", need.what)},
+                         Verdict::unknown);
       continue;
     }
-    add_host_failure(
-        result,
+    result.add_failure(
         {need.reason, Severity::error, need.basis,
          format("it {}, which needs {}", need.what,
                 need.floor ? format("driver {} or later", need.floor->text) : "a newer driver"),
@@ -79,20 +90,25 @@ void judge_host(FileResult& result, const FileFacts& file, const Target& target,
         Verdict::fails);
   }
   if (!uses_cuda(file)) return;
-  if (auto finding = gpu_finding(target))
-    add_host_failure(result, std::move(*finding), Verdict::fails);
+  if (auto finding = dropped_by_nvrtc(file, target)) {
+    result.add_failure(std::move(*finding), Verdict::fails);
+    result.misfit = true;
+  }
+  if (auto finding = gpu_finding(target)) result.add_failure(std::move(*finding), Verdict::fails);
 }
 
 void judge_libraries(FileResult& result, const Program& program, const Target& target,
                      const JudgeOptions& options) {
   std::vector<Finding> findings = library_findings(program, *result.file, options);
+  result.unloadable = std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
+  std::ranges::move(cudnn_findings(*result.file), std::back_inserter(findings));
   if (auto gap = gap_in_links(program, *result.file))
-    add_host_failure(result, std::move(*gap), Verdict::unknown);
+    result.add_failure(std::move(*gap), Verdict::unknown);
   std::ranges::move(driver_copy_findings(*result.file, target, options),
                     std::back_inserter(findings));
   for (auto it = findings.rbegin(); it != findings.rend(); ++it) {
     if (it->severity == Severity::error) {
-      add_host_failure(result, std::move(*it), Verdict::fails);
+      result.add_failure(std::move(*it), Verdict::fails);
     } else {
       result.findings.push_back(std::move(*it));
     }
@@ -122,7 +138,8 @@ Target target_inside(const Program& program, size_t tree, TargetResult& result,
 // A library from outside the given paths matters only if it is loaded and has to do with CUDA.
 bool matters(const Program& program, const Part& file, const JudgeOptions& options) {
   return !file.is_dependency || (file.links && (uses_cuda(*file.facts) || file.facts->problem ||
-                                                !library_findings(program, file, options).empty()));
+                                                !library_findings(program, file, options).empty() ||
+                                                !cudnn_findings(file).empty()));
 }
 
 void add_target_notes(TargetResult& result) {
@@ -168,9 +185,12 @@ FileResult judge_file(const FileFacts& file, const Target& target, const JudgeOp
     const auto needs = host_needs(file, uses_windows_numbers(file, target.driver));
     std::ranges::move(warnings_for(file, target, outcome), std::back_inserter(result.findings));
     if (auto gap = gap_in_modules(file, target, outcome))
-      add_host_failure(result, std::move(*gap), Verdict::unknown);
+      result.add_failure(std::move(*gap), Verdict::unknown);
     judge_host(result, file, target, needs);
-    result.min_driver = minimum_driver(file, modules, target, needs, options.strict);
+    if (!result.misfit)
+      result.min_driver = minimum_driver(file, modules, target, needs, options.strict);
+    result.misfit =
+        result.misfit || (!result.min_driver && lacks_code_for(modules, target, options.strict));
     // Where a newer driver mends all, modules for other GPUs are not what is wrong.
     if (result.min_driver && result.reason != reason::kNoImage) {
       std::erase_if(result.findings,
@@ -197,6 +217,8 @@ TargetResult judge_program(const Program& program, const Target& target,
     judge_libraries(judged, program, target, options);
   }
   mark_alternatives(result, options.strict);
+  if (!options.strict) set_aside_the_unneeded(program, result);
+  judge_packages(program, result);
   cpu.judge(result);
   sum_up(result);
   for (const Tree& tree : program.trees) {

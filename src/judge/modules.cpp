@@ -5,6 +5,7 @@
 #include "base/limits.hpp"
 #include "rules/fit.hpp"
 #include "rules/load.hpp"
+#include "rules/tables.hpp"
 
 namespace cuvet::judge {
 namespace {
@@ -61,7 +62,8 @@ bool falls_back_on_link_inputs(const FileFacts& file, const Target& target,
   return true;
 }
 
-void choose_deciding_sets(const FileFacts& file, const Target& target, ModulesOutcome& out) {
+void choose_deciding_sets(const FileFacts& file, const Target& target, Selector& selector,
+                          ModulesOutcome& out) {
   const bool object = file.kind == object::HostKind::object;
   const bool fallback = falls_back_on_link_inputs(file, target, out.loads);
   std::vector<DecidingSet> on_demand;
@@ -83,10 +85,15 @@ void choose_deciding_sets(const FileFacts& file, const Target& target, ModulesOu
         module.counts() || (fallback && module.role == fatbin::Role::link_input && load.image);
     if (matters && used && !replaced) out.deciding.push_back({i, load});
   }
-  if (out.deciding.empty()) out.deciding = std::move(on_demand);
+  if (!out.deciding.empty())
+    std::erase_if(on_demand, [&](const DecidingSet& set) {
+      return !selector.is_needed_on_demand(set, target.cc());
+    });
+  std::ranges::copy(on_demand, std::back_inserter(out.deciding));
 }
 
 void count_modules(const FileFacts& file, ModulesOutcome& out) {
+  uint64_t largest = 0;
   for (const DecidingSet& set : out.deciding) {
     const auto& members = file.sets[set.index].members;
     ModuleCounts& counts = out.counts;
@@ -96,11 +103,20 @@ void count_modules(const FileFacts& file, ModulesOutcome& out) {
      : set.load.status == LoadStatus::fails ? counts.failing
                                             : counts.unknown) += members.size();
     if (set.load.status != LoadStatus::jit || !set.load.image) continue;
+    // A library such as cuFFT has a module for each size, and loads the one that it is asked for.
+    const bool one_at_a_time =
+        file.first_of(file.sets[set.index]).role == fatbin::Role::on_demand &&
+        rules::picks_by_architecture(file.library_name());
     for (const size_t member : members) {
-      counts.jit_bytes +=
+      const uint64_t bytes =
           std::min(file.modules[member].images[*set.load.image].expanded_bytes, kMaxImageBytes);
+      if (one_at_a_time)
+        largest = std::max(largest, bytes);
+      else
+        counts.jit_bytes += bytes;
     }
   }
+  out.counts.jit_bytes += largest;
 }
 
 // The load of the largest set with this status.
@@ -121,7 +137,7 @@ ModulesOutcome ModuleJudge::on(const Target& target, bool strict) {
   ModulesOutcome out;
   for (const ModuleSet& set : file.sets)
     out.loads.push_back(rules::predict_load(file.first_of(set), target));
-  choose_deciding_sets(file, target, out);
+  choose_deciding_sets(file, target, selector_, out);
   if (out.deciding.empty()) return out;
 
   const auto loading =

@@ -2,30 +2,31 @@
 
 #include <algorithm>
 
+#include "rules/packages.hpp"
 #include "rules/tables.hpp"
 
 namespace cuvet::judge {
 
 std::string_view describe(Excuse excuse) {
-  return std::array{"",
-                    "this library is known to pick its modules by architecture",
-                    "no GPU could load all of its modules, so host code must choose among them",
-                    "modules that load hold kernels of the same names",
-                    "their kernels are named after other architectures",
-                    "they are built for one GPU or family only, which host code has to check"}
+  return std::array{
+      "",
+      "this library is known to pick its modules by architecture",
+      "no GPU could load all of its modules, so host code must choose among them",
+      "modules that load hold kernels of the same names",
+      "their kernels are named after other architectures",
+      "they are built for one GPU or family only, which host code has to check",
+      "they are from a library of NVIDIA's that is linked in, and that picks by architecture"}
       [static_cast<size_t>(excuse)];
 }
 
-Selector::Selector(const FileFacts& file) : file_(file), named_(file.sets.size()) {}
+Selector::Selector(const FileFacts& file)
+    : file_(file), authors_(file.sets.size()), named_(file.sets.size()) {}
 
 Selection Selector::excuse_failures(std::vector<DecidingSet>& sets, const Target& target) {
-  for (size_t i = reaches_.size(); i < file_.sets.size(); ++i)
-    reaches_.push_back(reach_of(file_.first_of(file_.sets[i])));
   std::vector<Standing> standings;
   Scene scene{.gpu = target.cc(), .loading = std::vector<bool>(file_.sets.size())};
   for (const DecidingSet& set : sets) {
-    standings.push_back(
-        {reaches_[set.index], file_.sets[set.index].members.size(), set.load.loads()});
+    standings.push_back({reach(set.index), file_.sets[set.index].members.size(), set.load.loads()});
     scene.loading[set.index] = set.load.loads();
     scene.anything_is_native |= set.load.status == LoadStatus::native;
   }
@@ -36,9 +37,18 @@ Selection Selector::excuse_failures(std::vector<DecidingSet>& sets, const Target
     return {.alternatives = scene.on_demand};
   }
   scene.rivals = has_rivals(standings, scene.on_demand);
+  bool has_own_code = false;
+  bool own_code_loads = false;
+  for (const DecidingSet& set : sets) {
+    const Author author = author_of(set.index);
+    scene.has_vendor_code |= author == Author::vendor;
+    has_own_code |= author == Author::own;
+    own_code_loads |= author == Author::own && set.load.status != LoadStatus::fails;
+  }
   Selection selection{.alternatives = scene.on_demand && scene.rivals};
   size_t loading = 0;
   size_t failing = 0;
+  size_t unregistered = 0;
   bool surely_fails = false;
   for (DecidingSet& set : sets) {
     if (set.load.status == LoadStatus::fails) {
@@ -49,9 +59,14 @@ Selection Selector::excuse_failures(std::vector<DecidingSet>& sets, const Target
     }
     if (set.excuse == Excuse::none)
       (set.load.loads() ? loading : failing) += file_.sets[set.index].members.size();
+    if (set.excuse == Excuse::none && !scene.on_demand &&
+        file_.first_of(file_.sets[set.index]).role == fatbin::Role::on_demand)
+      unregistered += file_.sets[set.index].members.size();
   }
   selection.needs_names &= !surely_fails;
-  selection.hopeless = too_few_load(loading, failing);
+  selection.hopeless = too_few_load(loading, failing) ||
+                       (unregistered > 0 && unregistered >= 3 * loading) ||
+                       (scene.has_vendor_code && has_own_code && !own_code_loads && surely_fails);
   return selection;
 }
 
@@ -63,7 +78,11 @@ std::optional<Excuse> Selector::excuse_for(const DecidingSet& set, const Scene& 
   const Reach& reach = reaches_[set.index];
   if (reach.narrow) return Excuse::narrow_target;
   const bool specialist = !left_behind(reach, scene.gpu, scene.anything_is_native);
-  if (scene.rivals && specialist) return Excuse::rival_modules;
+  if (specialist && author_of(set.index) == Author::vendor) return Excuse::vendor_code;
+  // Rivalry among NVIDIA's modules says nothing of the code that they were linked into.
+  const bool is_the_hosts =
+      scene.has_vendor_code && (is_general(reach) || author_of(set.index) == Author::own);
+  if (scene.rivals && specialist && !is_the_hosts) return Excuse::rival_modules;
   const auto is_unnamed = [&](size_t member) {
     return file_.modules[member].known_kernels().empty();
   };
@@ -103,6 +122,37 @@ bool Selector::is_named_for_a_gpu(size_t set) {
       lead += names_an_architecture(kernel.name, module) ? 1 : -1;
   }
   return known.emplace(lead > 0);
+}
+
+const Reach& Selector::reach(size_t set) {
+  for (size_t i = reaches_.size(); i < file_.sets.size(); ++i)
+    reaches_.push_back(reach_of(file_.first_of(file_.sets[i])));
+  return reaches_[set];
+}
+
+Selector::Author Selector::author_of(size_t set) {
+  constexpr size_t kKernelsLookedAt = 16;
+  std::optional<Author>& known = authors_[set];
+  if (known) return *known;
+  ptrdiff_t lead = 0;
+  for (const size_t member : file_.sets[set].members) {
+    const auto& all = file_.modules[member].known_kernels();
+    bool vendor = false;
+    for (size_t i = 0; i < std::min(all.size(), kKernelsLookedAt); ++i) {
+      if (is_named_after(all[i].name, file_.library_name())) return known.emplace(Author::own);
+      vendor = vendor || rules::is_vendor_kernel(all[i].name);
+    }
+    lead += vendor ? 1 : -1;
+  }
+  return known.emplace(lead > 0 ? Author::vendor : Author::unknown);
+}
+
+bool Selector::is_needed_on_demand(const DecidingSet& set, Capability gpu) {
+  if (set.load.status != LoadStatus::fails || rules::picks_by_architecture(file_.library_name()))
+    return false;
+  // Host code would hardly offer newer code to an older GPU.
+  const bool meant_for_it = set.load.reason != reason::kNoImage || reach(set.index).newest < gpu;
+  return meant_for_it && is_general(reach(set.index)) && author_of(set.index) != Author::vendor;
 }
 
 }  // namespace cuvet::judge

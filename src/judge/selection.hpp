@@ -18,7 +18,8 @@ enum class Excuse {
   rival_modules,
   same_kernels,
   named_for_a_gpu,
-  narrow_target
+  narrow_target,
+  vendor_code
 };
 std::string_view describe(Excuse excuse);
 
@@ -46,13 +47,19 @@ class Selector {
   // Fills in the excuses, given that some sets load and some do not.
   Selection excuse_failures(std::vector<DecidingSet>& sets, const Target& target);
 
+  // Whether a failure of these unregistered modules counts beside the file's registered ones.
+  bool is_needed_on_demand(const DecidingSet& set, Capability gpu);
+
  private:
+  enum class Author { unknown, own, vendor };
+
   struct Scene {
     Capability gpu;
     std::vector<bool> loading;  // for each of the file's sets
     bool anything_is_native = false;
     bool on_demand = false;
     bool rivals = false;
+    bool has_vendor_code = false;
   };
 
   // Nothing where the kernels' names decide, and are not known.
@@ -62,7 +69,12 @@ class Selector {
   // Most of its kernels are named after an architecture.
   bool is_named_for_a_gpu(size_t set);
 
+  // Who wrote its kernels, as far as their names show.
+  Author author_of(size_t set);
+  const Reach& reach(size_t set);
+
   const FileFacts& file_;
+  std::vector<std::optional<Author>> authors_;
   std::vector<Reach> reaches_;
   std::vector<std::optional<bool>> named_;
   std::unordered_map<std::string_view, std::vector<size_t>> holders_;  // the sets with each kernel

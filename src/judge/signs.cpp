@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
+#include "model/library_name.hpp"
 #include "rules/fit.hpp"
 #include "rules/tables.hpp"
 
@@ -45,13 +47,17 @@ Reach reach_of(const fatbin::Module& module) {
   const auto& all = rules::architectures();
   for (const fatbin::Image& image : module.images) {
     if (image.kind != fatbin::ImageKind::cubin && image.kind != fatbin::ImageKind::ptx) continue;
-    built_for.insert(image.arch.cc.major);
-    reach.newest = std::max(reach.newest, image.arch.cc);
-    reach.narrow &= image.arch.variant != Variant::plain;
+    const Arch arch = image.code_arch();
+    built_for.insert(arch.cc.major);
+    reach.oldest = built_for.size() == 1 && reach.newest == Capability()
+                       ? arch.cc
+                       : std::min(reach.oldest, arch.cc);
+    reach.newest = std::max(reach.newest, arch.cc);
+    reach.narrow &= arch.variant != Variant::plain;
     for (size_t i = 0; i < all.size(); ++i) {
       const rules::Fit fit = image.kind == fatbin::ImageKind::cubin
-                                 ? rules::cubin_fit(image.arch, all[i].cc, {})
-                                 : rules::ptx_fit(image.arch, all[i].cc);
+                                 ? rules::cubin_fit(arch, all[i].cc, {})
+                                 : rules::ptx_fit(arch, all[i].cc);
       if (fit != rules::Fit::fits) continue;
       reach.gpus.set(i);
       reached.insert(all[i].cc.major);
@@ -125,6 +131,13 @@ std::optional<std::string> without_variant_tags(std::string_view path) {
     }
   }
   return tagged ? std::optional(name) : std::nullopt;
+}
+
+bool is_general(const Reach& reach) { return reach.built_for >= 3 && !reach.narrow; }
+
+bool is_named_after(std::string_view kernel, std::string_view library_name) {
+  const std::string stem = lower(split_library_name(library_name).stem);
+  return stem.size() >= 3 && contains(lower(kernel), format("n{}{}", stem.size(), stem));
 }
 
 }  // namespace cuvet::judge

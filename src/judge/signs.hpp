@@ -17,6 +17,7 @@ struct Reach {
   GpuBits gpus;          // on which some image fits
   size_t reached = 0;    // how many major versions those span
   size_t built_for = 0;  // how many major versions its images name
+  Capability oldest;
   Capability newest;
   bool narrow = true;  // every image is an `a` or `f` target
 };
@@ -59,5 +60,13 @@ bool names_an_architecture(std::string_view kernel, const fatbin::Module& module
 // "libbitsandbytes_cuda128.so". This blanks such tags: "libk_sm90a.so" gives "libk_*.so". Nothing
 // for a name with none, such as "libprism80.so".
 std::optional<std::string> without_variant_tags(std::string_view path);
+
+// Code for three generations or more is meant for any GPU, as TensorFlow's sm_60 to sm_90 modules
+// are. FlashAttention's for sm_80 and sm_90 is not.
+bool is_general(const Reach& reach);
+
+// A kernel in the namespace that its library is named after is that library's own:
+// open3d::core::... in libOpen3D.so. One of the cuBLAS kernels that it has linked in is not.
+bool is_named_after(std::string_view kernel, std::string_view library_name);
 
 }  // namespace cuvet::judge

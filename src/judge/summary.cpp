@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "judge/carried.hpp"
 #include "judge/host_needs.hpp"
 #include "rules/target.hpp"
 
@@ -23,7 +25,7 @@ void find_minimum_driver(TargetResult& result) {
   const Part* set_by = nullptr;
   bool any_driver_helps = true;
   for (const FileResult& file : result.files) {
-    if (file.optional) continue;
+    if (file.optional || !file.sets_floor) continue;
     any_driver_helps &= file.min_driver.has_value();
     if (!file.min_driver) continue;
     result.driver_mends_some |= !rules::meets(target.driver, *file.min_driver);
@@ -39,10 +41,21 @@ void find_minimum_driver(TargetResult& result) {
 }
 
 void put_worst_first(std::vector<FileResult>& files) {
-  std::ranges::stable_sort(files, std::greater(), [](const FileResult& file) {
+  std::set<const Package*> hosts;
+  for (const FileResult& file : files) {
+    const Package* owner = file.file->owner;
+    if (owner != nullptr && !runs(file.standing()))
+      hosts.insert(owner->hosts.begin(), owner->hosts.end());
+  }
+  std::ranges::stable_sort(files, std::greater(), [&](const FileResult& file) {
     // Of files that fail, the one with the most kernels at stake is the likeliest culprit.
     const bool failing = !runs(file.standing());
-    return std::tuple(file.standing(), failing && !file.file->is_dependency,
+    // A file that cannot be loaded stops the program first, and a host is imported before its
+    // guests.
+    const bool stops = failing && file.unloadable;
+    return std::tuple(file.standing(), stops, failing && hosts.count(file.file->owner) > 0,
+                      failing && !file.file->is_dependency,
+                      stops && file.file->loading != python::Loading::lazily,
                       failing ? file.counts.total() : 0);
   });
 }
@@ -56,6 +69,8 @@ std::vector<PackageResult> by_package(const std::vector<FileResult>& files) {
     package.name = file.file->package;
     package.verdict = std::max(package.verdict, file.standing());
     package.files.push_back(i);
+    package.is_vendors &=
+        is_vendor_file(*file.file) || (file.file->is_carried && package.name == "nvidia");
   }
   std::vector<PackageResult> packages;
   packages.reserve(named.size());

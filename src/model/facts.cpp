@@ -61,9 +61,13 @@ std::vector<ModuleSet> group_modules(const std::vector<fatbin::Module>& modules)
 
 bool uses_cuda(const FileFacts& file) {
   const auto& needed = file.linkage.needed;
+  const auto is_nvrtc = [](std::string_view name) {
+    return name.starts_with("libnvrtc.so.") || name.starts_with("nvrtc64_");
+  };
   return file.runtime || file.compiler ||
          std::ranges::any_of(file.modules, &fatbin::Module::counts) ||
-         std::ranges::any_of(needed, is_driver_library);
+         std::ranges::any_of(needed, is_driver_library) || std::ranges::any_of(needed, is_nvrtc) ||
+         std::ranges::any_of(file.named_libraries, is_nvrtc);
 }
 
 }  // namespace cuvet::inline model

@@ -57,6 +57,8 @@ struct FileFacts {
   std::vector<ModuleSet> sets;  // what group_modules() makes of `modules`
   std::optional<Problem> problem;
   std::optional<Compiler> compiler;
+  std::vector<std::string> named_libraries;  // NVIDIA's, in its strings: it may open them
+  std::vector<std::string> default_folders;  // of glibc's loader, if this is it
   // They come from a report of `inspect --json`, which has no search paths and may have no kernels.
   bool from_report = false;
 

@@ -21,6 +21,8 @@ struct Remedy {
   bool operator==(const Remedy&) const = default;
 };
 
+struct Need;
+struct Package;
 struct Part;
 
 struct Finding {
@@ -36,6 +38,9 @@ struct Finding {
   // What the remedies are made from, where the file and the target do not tell.
   std::string library{};
   std::vector<const Part*> copies{};
+  bool stale_cache = false;
+  const Package* other = nullptr;  // the package that does not fit
+  const Need* pin = nullptr;       // the version of it that would
 };
 
 }  // namespace cuvet::inline model

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "model/inventory.hpp"
+#include "model/package.hpp"
 
 namespace cuvet::inline model {
 
@@ -23,25 +24,40 @@ enum class Via {
   nvidia_folders,
   torch_folder,
   imported_first,
+  cache,
+  preload,
+  on_request,
 };
 
 // A library that a file loads.
 struct Dependency {
   std::string name;
   bool at_run_time = false;  // opened with dlopen
+  bool optional = false;     // the file can do without it
   const Part* file = nullptr;
+  bool is_guess = false;  // one of several copies that another package may have loaded
   Via via = Via::default_folder;
-  std::string folder{};                 // that it was found in
-  const Part* shadowed = nullptr;       // the next copy of a CUDA library on the search path
+  std::string folder{};  // that it was found in
+  // The next copy on the search path, where this one does not suit. Without a file: a copy that
+  // ld.so.conf leads to and the cache lacks.
+  const Part* shadowed = nullptr;
   std::vector<std::string> searched{};  // for a CUDA library that is missing
 
   // "RUNPATH (/opt/app/lib)"
   std::string found_by() const;
 };
 
+// A symbol that nothing in the process defines.
+struct Undefined {
+  const object::Import* import = nullptr;
+  const Dependency* library = nullptr;  // that has others of its family, if one does
+  bool other_abi = false;               // it has this one, for the other ABI of std::string
+};
+
 struct Links {
   std::vector<Dependency> dependencies;
   std::vector<const Part*> loads_with{};  // everything in its process, if nothing else loads it
+  std::vector<Undefined> undefined{};
 };
 
 // One file, as a part of what the user named.
@@ -55,6 +71,12 @@ struct Part {
   bool is_dependency = false;    // the loader led to it; it is not among the given paths
   std::optional<Links> links{};  // where they were followed
 
+  bool is_linked = false;   // the loader finds it for a file that links to it
+  bool is_carried = false;  // a member of a static library in a Python package
+  const Package* owner = nullptr;
+  std::vector<const Package*> other_owners{};  // whose records list the same path
+  python::Loading loading = python::Loading::unknown;
+
   std::string shown() const { return place.location.str(); }
   bool in_static_library() const { return tree->kind == Tree::Kind::static_library; }
 };
@@ -62,7 +84,8 @@ struct Part {
 // Parts point to one another and to the trees, so a program stays where it was made.
 struct Program {
   std::vector<Tree> trees;
-  std::deque<Part> parts;     // those of the inventory first, in its order
+  std::deque<Part> parts;  // those of the inventory first, in its order
+  std::deque<Package> packages;
   bool links_wanted = false;  // outside container images too
 
   Program() = default;

@@ -18,6 +18,15 @@ ModuleCounts& ModuleCounts::operator+=(const ModuleCounts& other) {
   return *this;
 }
 
+void FileResult::add_failure(Finding finding, Verdict outcome) {
+  if (outcome >= verdict) {
+    verdict = outcome;
+    reason = finding.reason;
+    error = finding.error;
+  }
+  findings.insert(findings.begin(), std::move(finding));
+}
+
 const Target& TargetResult::target_of(const Part& file) const {
   const auto own = target_in_tree.find(file.place.tree);
   return own == target_in_tree.end() ? target : own->second;

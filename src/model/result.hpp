@@ -35,13 +35,21 @@ struct FileResult {
   int error = 0;
   std::optional<DriverFloor> min_driver;  // nothing where no driver helps
   ModuleCounts counts;
-  std::vector<Load> loads;        // one for each of the file's sets
-  std::vector<Finding> findings;  // worst first
-  bool optional = false;          // it cannot run, but another file of its package stands in
+  std::vector<Load> loads;           // one for each of the file's sets
+  std::vector<Finding> findings;     // worst first
+  bool optional = false;             // it cannot run, but ordinary use does not need it
+  bool misfit = false;               // it lacks code for this GPU, whatever the driver
+  bool unloadable = false;           // the loader or its package refuses it, whatever the GPU
+  bool sets_floor = true;            // its minimum driver counts for the whole
+  std::optional<Verdict> bearing{};  // a milder verdict, for a file that is not its package's core
 
   const FileFacts& facts() const { return *file->facts; }
+  // For a failure of host code. It comes before any kernel is launched, so the user sees it first.
+  void add_failure(Finding finding, Verdict outcome);
   // Its verdict, as it bears on the whole.
-  Verdict standing() const { return optional ? Verdict::no_device_code : verdict; }
+  Verdict standing() const {
+    return optional ? Verdict::no_device_code : bearing.value_or(verdict);
+  }
 };
 
 // The files of one package that have to do with CUDA, or that have a finding.
@@ -49,6 +57,7 @@ struct PackageResult {
   std::string name;
   Verdict verdict = Verdict::no_device_code;
   std::vector<size_t> files;  // worst first
+  bool is_vendors = true;     // it holds only libraries of NVIDIA's
 };
 
 // One kind of finding, and the files that share it.
@@ -71,7 +80,7 @@ struct TargetResult {
   std::map<size_t, Target> target_in_tree{};
 
   std::vector<Trouble> troubles{};  // errors first
-  std::vector<Remedy> fixes{};      // for the whole, cheapest first
+  std::vector<Remedy> fixes{};      // for the whole: by trouble, then cheapest first
 
   const Target& target_of(const Part& file) const;
 };

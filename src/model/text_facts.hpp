@@ -1,9 +1,11 @@
-// What is kept of the text files that say where libraries are and who owns them.
+// What is kept of the text files that say where libraries are, who owns them and what loads them.
 #pragma once
 
 #include <string>
 #include <variant>
 #include <vector>
+
+#include "formats/python/outline.hpp"
 
 namespace cuvet::inline model {
 
@@ -12,21 +14,23 @@ struct PlainText {
   std::string text;
 };
 
-// A Python distribution's METADATA.
+// A Python distribution's METADATA, or conda's record of a package.
 struct Metadata {
   std::string name;
   std::string version;
   std::vector<std::string> requirements;  // as written
+  bool conda = false;
+  std::vector<std::string> paths{};  // conda's, as in a FileList
 };
 
-// The files of a distribution that are no source code, from its RECORD.
+// The paths in ld.so.cache, or those in a RECORD that are no source code.
 struct FileList {
   std::vector<std::string> paths;
 };
 
-// An __init__.py.
-struct PackageMark {};
-
-using TextFacts = std::variant<std::monostate, PlainText, Metadata, FileList, PackageMark>;
+// Of Python source, each __init__.py and version.py is kept. A package's outermost __init__.py has
+// the outline of the whole: the other packages that it imports, and as literals the paths of its
+// own native files.
+using TextFacts = std::variant<std::monostate, PlainText, Metadata, FileList, python::Outline>;
 
 }  // namespace cuvet::inline model

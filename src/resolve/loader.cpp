@@ -1,42 +1,61 @@
 #include "resolve/loader.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "model/library_name.hpp"
+#include "resolve/opened_libraries.hpp"
+#include "resolve/search_path.hpp"
+#include "resolve/symbols.hpp"
+#include "rules/packages.hpp"
 #include "rules/tables.hpp"
 
 namespace cuvet::resolve {
 namespace {
 
-struct SearchFolder {
-  Spot spot;
-  Via via;
-};
-using SearchPath = std::vector<SearchFolder>;
-
-// Libraries that a file opens with dlopen, and so never lists.
-std::vector<std::string> opened_at_run_time(const FileFacts& file) {
-  std::vector<std::string> names;
-  if (file.is_windows()) return names;
-  if (file.runtime && file.runtime->link != RuntimeUse::Link::needed)
-    names.emplace_back("libcuda.so.1");
-  if (const LibraryName own = split_library_name(file.library_name()); own.stem == "cudnn") {
-    for (const char* part : {"graph", "ops", "cnn", "adv", "heuristic", "engines_precompiled",
-                             "engines_runtime_compiled", "ops_infer", "cnn_infer", "adv_infer"}) {
-      names.push_back(format("libcudnn_{}.so.{}", part, own.number));
-    }
-  }
-  std::erase_if(names, [&](const std::string& name) {
-    return std::ranges::count(file.linkage.needed, name) > 0;
-  });
-  return names;
-}
+// The libraries in a process, by the names that a later request would match.
+using Process = std::map<std::string, Dependency, std::less<>>;
 
 // The tree whose root is `/` for this file.
 size_t root_of(const Part& part) { return part.tree->is_image() ? part.place.tree : kDisk; }
+
+// A program's $ORIGIN is where its links lead; a library's is not.
+Spot folder_holding(const Part& part) {
+  const bool program = part.facts->kind == object::HostKind::executable;
+  return {part.place.tree, std::string(folder_of(program ? part.real_path : part.place.path))};
+}
+
+bool is_python_library(const Part& part) {
+  return part.python_root && part.facts->kind == object::HostKind::library;
+}
+
+bool is_loaded_on_import(const Part* part) {
+  return part->loading == python::Loading::on_import || part->loading == python::Loading::guarded;
+}
+
+// A host that was not read may have loaded any of NVIDIA's libraries.
+Preload preload_of(const Part& part) {
+  if (part.owner == nullptr) return Preload::yes;
+  const auto is_unread = [](const Package* host) {
+    return host->files.empty() && rules::trait_of(*host, rules::Trait::preloads);
+  };
+  return std::ranges::any_of(part.owner->hosts, is_unread) ? Preload::yes : part.owner->preload;
+}
+
+std::vector<const Part*> closure_of(const Part& root) {
+  std::vector<const Part*> closure{&root};
+  std::set<const Part*> seen{&root};
+  for (size_t next = 0; next < closure.size(); ++next) {
+    for (const Dependency& dependency : closure[next]->links.value().dependencies) {
+      if (dependency.file != nullptr && dependency.file->links &&
+          seen.insert(dependency.file).second)
+        closure.push_back(dependency.file);
+    }
+  }
+  return closure;
+}
 
 class Loader {
  public:
@@ -54,15 +73,25 @@ class Loader {
           (!options_.everywhere && !(options_.in_images && part.tree->is_image())))
         continue;
       roots.push_back(&part);
-      needed.insert(facts.linkage.needed.begin(), facts.linkage.needed.end());
+      for (const Dependency& dependency : wanted_libraries(part)) needed.insert(dependency.name);
       by_name_.emplace(lower(facts.library_name()), &part);
     }
     // A library that something else needs may lean on that file's RPATH, so it goes last.
-    std::stable_partition(roots.begin(), roots.end(), [&](const Part* part) {
-      return needed.count(part->facts->library_name()) == 0;
+    const auto is_late = [&](const Part* part) {
+      return needed.count(part->facts->library_name()) > 0 ||
+             (part->owner != nullptr && rules::is_vendor_package(*part->owner));
+    };
+    std::ranges::stable_sort(roots, {}, [&](const Part* part) {
+      return std::pair(is_late(part), !is_loaded_on_import(part));
     });
     for (Part* root : roots) {
-      if (!root->links) load(*root);
+      if (is_python_library(*root) && root->owner != nullptr)
+        libraries_[root->owner].push_back(root);
+    }
+    for (Part* root : roots) {
+      if (is_python_library(*root) && root->owner != nullptr) import_package(*root->owner, 0);
+      Process process;
+      if (!root->links) load(*root, process);
     }
   }
 
@@ -77,88 +106,77 @@ class Loader {
     Spot folder{};
   };
 
-  std::string variable(const char* name) const {
-    for (const Environment* source :
-         {&options_.overrides,
-          root_ != kDisk ? &program_.trees[root_].environment : &options_.environment}) {
-      if (const auto found = source->find(name); found != source->end()) return found->second;
-    }
-    return {};
+  SystemPaths& system() {
+    return systems_.try_emplace(root_, program_, space_, options_, root_).first->second;
   }
 
-  void add_folders(SearchPath& path, std::string_view list, const Spot& origin, Via via) const {
-    if (list.empty()) return;
-    for (const std::string_view entry : split(list, ':')) {
-      const size_t token = entry.starts_with("$ORIGIN")     ? 7
-                           : entry.starts_with("${ORIGIN}") ? 9
-                                                            : 0;
-      if (path.size() > 1000) return;
-      path.push_back({token > 0 ? Spot{origin.tree, origin.path + std::string(entry.substr(token))}
-                                : Spot{root_, entry.empty() ? "." : std::string(entry)},
-                      via});
+  // What the process holds once the package is imported.
+  const Process& import_package(const Package& package, int depth) {
+    const auto [known, added] = imported_.try_emplace(&package);
+    if (!added || depth > 100) return known->second;
+    Process process;
+    for (const Package* host : package.hosts) {
+      const Process& theirs = import_package(*host, depth + 1);
+      process.insert(theirs.begin(), theirs.end());
     }
+    const std::vector<Part*>& libraries = libraries_[&package];
+    const bool source_tells = std::ranges::any_of(libraries, is_loaded_on_import);
+    Process offered = process;
+    for (Part* library : libraries) {
+      Process after = process;
+      load(*library, after);
+      if (is_loaded_on_import(library)) process = after;
+      const bool may_be_loaded =
+          !source_tells && rules::find_cuda_library(library->facts->library_name()) == nullptr;
+      if (is_loaded_on_import(library) || may_be_loaded) offered.merge(after);
+    }
+    return known->second = std::move(offered);
   }
 
-  void read_configuration(const std::string& name, SearchPath& path, std::set<std::string>& seen) {
-    if (seen.size() > 1000 || !seen.insert(normal_path(name)).second) return;
-    const auto* file = space_.text_at<PlainText>({root_, name});
-    if (file == nullptr) return;
-    for (std::string_view line : split(file->text, '\n')) {
-      line = trim(line.substr(0, line.find('#')));
-      if (line.starts_with('/')) add_folders(path, line, {}, Via::configuration);
-      if (!line.starts_with("include")) continue;
-      const std::string pattern = std::filesystem::path(folder_of(name)) / trim(line.substr(7));
-      const std::string folder(folder_of(pattern));
-      for (const std::string& entry : space_.names_in({root_, folder})) {
-        const std::string included = format("{}/{}", folder, entry);
-        if (platform::matches_pattern(pattern, included)) read_configuration(included, path, seen);
-      }
-    }
-  }
-
-  const SearchPath& system_folders() {
-    const auto [known, added] = system_folders_.try_emplace(root_);
-    if (added) {
-      std::set<std::string> seen;
-      read_configuration("/etc/ld.so.conf", known->second, seen);
-      add_folders(known->second,
-                  "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib/aarch64-linux-gnu:"
-                  "/usr/lib/aarch64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib",
-                  {}, Via::default_folder);
-    }
-    return known->second;
-  }
-
-  // Python packages load these by their full paths before they load their own extensions.
-  void add_python_folders(SearchPath& path, const Part& part) {
-    if (!part.python_root) return;
-    const Spot nvidia{part.place.tree, *part.python_root + "nvidia"};
-    for (const std::string& name : space_.names_in(nvidia)) {
+  // Some Python packages load these by their full paths before they load their own extensions.
+  void add_python_folders(SearchPath& path, const Part& part, const std::string& name) {
+    const std::string& root = part.python_root.value();
+    const Spot nvidia{part.place.tree, root + "nvidia"};
+    const Preload preload = preload_of(part);
+    for (const std::string& package : space_.names_in(nvidia)) {
       for (const char* folder : {"lib", "bin", "bin/x86_64"}) {
-        if (part.facts->is_windows() == (folder[0] == 'b'))
-          path.push_back(
-              {{nvidia.tree, format("{}/{}/{}", nvidia.path, name, folder)}, Via::nvidia_folders});
+        if (preload != Preload::no && part.facts->is_windows() == (folder[0] == 'b'))
+          path.push_back({{nvidia.tree, format("{}/{}/{}", nvidia.path, package, folder)},
+                          preload == Preload::yes ? Via::nvidia_folders : Via::on_request});
       }
     }
-    path.push_back({{nvidia.tree, *part.python_root + "torch/lib"}, Via::torch_folder});
+    // Some builds of PyTorch hold NVIDIA's libraries in their own folder.
+    std::set<std::string_view> providers{rules::provider_of(name)};
+    for (const std::string& linked : part.facts->linkage.needed)
+      providers.insert(rules::provider_of(linked));
+    for (size_t i = 0; part.owner != nullptr && i < part.owner->hosts.size(); ++i)
+      providers.insert(part.owner->hosts[i]->name);
+    for (const std::string_view provider : providers) {
+      if (const auto folder = rules::trait_of(provider, rules::Trait::library_folder))
+        path.push_back({{nvidia.tree, root + std::string(*folder)}, Via::torch_folder});
+    }
   }
 
-  SearchPath search_path(const Loaded& loaded, const Loaded& root) {
+  SearchPath search_path(const Loaded& loaded, const Loaded& root, const std::string& name) {
     const FileFacts& facts = *loaded.part->facts;
     SearchPath path;
     if (facts.is_windows()) {
       path = {{loaded.origin, Via::own_folder}, {root.origin, Via::program_folder}};
-      std::string folders = variable("PATH");
-      std::ranges::replace(folders, ';', ':');
-      add_folders(path, folders, root.origin, Via::path_variable);
+      system().add_windows_path(path);
     } else {
       if (!facts.linkage.runpath) path = loaded.inherited;
-      add_folders(path, variable("LD_LIBRARY_PATH"), root.origin, Via::library_path);
-      add_folders(path, facts.linkage.runpath.value_or(""), loaded.origin, Via::runpath);
-      if (!facts.linkage.no_default_folders)
-        std::ranges::copy(system_folders(), std::back_inserter(path));
+      system().add_library_path(path, root.origin);
+      system().add_folders(path, facts.linkage.runpath.value_or(""), loaded.origin, Via::runpath);
     }
-    if (root.part->facts->kind == object::HostKind::library) add_python_folders(path, *root.part);
+    SearchPath python;
+    if (is_python_library(*root.part)) add_python_folders(python, *root.part, name);
+    // What a package has loaded wins over the system's copy. What it may be asked to load does not.
+    const auto on_request = std::ranges::stable_partition(
+        python, [](const SearchFolder& folder) { return folder.via != Via::on_request; });
+    path.insert(path.end(), python.begin(), on_request.begin());
+    if (!facts.is_windows() && !facts.linkage.no_default_folders)
+      std::ranges::copy(system().system_folders(name, facts.machine), std::back_inserter(path));
+    std::ranges::copy(on_request, std::back_inserter(path));
     return path;
   }
 
@@ -166,97 +184,170 @@ class Loader {
     Loaded loaded{&part, std::move(origin), {}};
     const object::Linkage& linkage = part.facts->linkage;
     if (!linkage.runpath)
-      add_folders(loaded.inherited, linkage.rpath.value_or(""), loaded.origin, Via::rpath);
+      system().add_folders(loaded.inherited, linkage.rpath.value_or(""), loaded.origin, Via::rpath);
     if (inherited.size() < 1000) std::ranges::copy(inherited, std::back_inserter(loaded.inherited));
     return loaded;
   }
 
-  // A program's $ORIGIN is where its links lead; a library's is not.
-  static Spot folder_holding(const Part& part) {
-    const bool program = part.facts->kind == object::HostKind::executable;
-    return {part.place.tree, std::string(folder_of(program ? part.real_path : part.place.path))};
+  // The RPATH of the interpreter serves its extensions too; that is how conda's find their
+  // libraries.
+  SearchPath interpreter_rpath(const Part& root) {
+    const std::string site = normal_path(root.python_root.value_or(""));
+    const std::string name(base_name(folder_of(site)));
+    if (!is_python_library(root) || !name.starts_with("python3")) return {};
+    const std::string bin = format("/{}/bin", folder_of(folder_of(folder_of(site))));
+    Part* python = space_.binary_at({root.place.tree, bin}, name, false);
+    const auto real =
+        python == nullptr ? std::nullopt : space_.real_path({root.place.tree, bin + "/" + name});
+    if (!real) return {};
+    return enter(*python, {root.place.tree, format("/{}", folder_of(*real))}, {}).inherited;
   }
 
-  Found search(Dependency& dependency, const Part& asker, const Part& root,
-               const SearchPath& path) {
-    const auto suits = [&](const Part* found) {
-      return found->facts->machine == asker.facts->machine || found->facts->problem;
-    };
-    SearchPath direct;
-    if (contains(dependency.name, "/"))
-      add_folders(direct, folder_of(dependency.name), folder_holding(asker), Via::own_path);
+  static bool suits(const Part& found, const Part& asker) {
+    return found.facts->machine == asker.facts->machine || found.facts->problem;
+  }
+
+  Found find_in(const Spot& folder, const std::string& name, const Part& asker) {
+    const bool windows = asker.facts->is_windows();
+    for (const Spot& spot : windows ? std::vector{folder} : system().with_hwcaps(folder)) {
+      Part* found = space_.binary_at(spot, name, windows);
+      if (found != nullptr && suits(*found, asker)) return {found, spot};
+    }
+    return {};
+  }
+
+  // A Python package may have loaded another library of its environment by its path. For one of
+  // NVIDIA's, that takes a package that preloads, or a copy of its own.
+  Found find_in_environment(Dependency& dependency, const Part& asker, const Part& root) {
+    const std::string_view name = base_name(dependency.name);
+    if (!is_python_library(root) || is_driver_library(name)) return {};
+    const bool any_will_do =
+        rules::find_cuda_library(name) == nullptr || preload_of(root) == Preload::yes;
+    std::vector<Part*> copies;
+    for (auto [it, end] = by_name_.equal_range(lower(name)); it != end; ++it) {
+      Part& other = *it->second;
+      if (other.python_root && root_of(other) == root_ && suits(other, asker) &&
+          (any_will_do || other.owner == root.owner))
+        copies.push_back(&other);
+    }
+    if (copies.empty()) return {};
+    Part* nearest = std::ranges::max(copies, {}, [&](const Part* copy) {
+      return copy->place.tree == root.place.tree && copy->python_root == root.python_root;
+    });
+    dependency.file = nearest;
+    dependency.via = Via::imported_first;
+    dependency.is_guess = copies.size() > 1;
+    return {nearest, folder_holding(*nearest)};
+  }
+
+  Found search(Dependency& dependency, const Loaded& loaded, const Loaded& root,
+               bool past_the_first = false) {
+    const Part& asker = *loaded.part;
     const std::string name = dependency.name.substr(dependency.name.rfind('/') + 1);
+    SearchPath path;
+    if (contains(dependency.name, "/"))
+      system().add_folders(path, folder_of(dependency.name), folder_holding(asker), Via::own_path);
+    if (path.empty()) path = search_path(loaded, root, name);
+    const bool is_cudas = rules::find_cuda_library(name) != nullptr;
     Found winner;
-    for (const SearchFolder& folder : direct.empty() ? path : direct) {
-      Part* found = space_.binary_at(folder.spot, name, asker.facts->is_windows());
-      if (found == nullptr || !suits(found) || found == winner.part) continue;
+    for (const SearchFolder& folder : path) {
+      const Found found = find_in(folder.spot, name, asker);
+      if (found.part == nullptr || found.part == winner.part) continue;
       if (winner.part != nullptr) {
-        dependency.shadowed = found;
+        dependency.shadowed = found.part;
         break;
       }
-      winner = {found, folder.spot};
-      dependency.file = found;
+      winner = found;
+      dependency.file = found.part;
       dependency.via = folder.via;
-      dependency.folder = space_.shown(folder.spot);
-      if (lacks_import(*asker.facts, dependency.name, *found->facts) == nullptr) break;
+      dependency.folder = space_.shown(found.folder);
+      const bool may_shadow = past_the_first || (is_cudas && folder.via == Via::library_path);
+      if (!may_shadow && lacks_import(*asker.facts, dependency.name, *found.part->facts) == nullptr)
+        break;
     }
-    if (winner.part != nullptr) return winner;
-    // A Python package may have loaded any library of its environment before this file.
-    for (auto [it, end] = by_name_.equal_range(lower(name)); it != end; ++it) {
-      Part* other = it->second;
-      if (!root.python_root || !other->python_root ||
-          root.facts->kind != object::HostKind::library || root_of(*other) != root_ ||
-          !suits(other) || is_driver_library(name)) {
-        continue;
-      }
-      dependency.file = other;
-      dependency.via = Via::imported_first;
-      return {other, folder_holding(*other)};
-    }
-    if (rules::find_cuda_library(name) == nullptr) return {};
+    if (winner.part == nullptr) winner = find_in_environment(dependency, asker, *root.part);
+    if (winner.part != nullptr || dependency.optional ||
+        (!is_cudas && rules::provider_of(name).empty()))
+      return winner;
     for (const SearchFolder& folder : path) {
       std::string shown = space_.shown(folder.spot);
       if (std::ranges::count(dependency.searched, shown) == 0)
         dependency.searched.push_back(std::move(shown));
     }
+    for (const SearchFolder& folder : system().uncached_folders()) {
+      if (dependency.shadowed == nullptr)
+        dependency.shadowed = find_in(folder.spot, name, asker).part;
+    }
     return {};
   }
 
-  // Breadth first, and a name that is already loaded is not searched for again, as in glibc.
-  void load(Part& root) {
+  // A name that is already loaded is not searched for again.
+  bool reuse(Dependency& dependency, const Process& process, const Loaded& loaded,
+             const Loaded& root) {
+    const auto known = process.find(dependency.name);
+    if (known == process.end() || !suits(*known->second.file, *loaded.part)) return false;
+    dependency.file = known->second.file;
+    dependency.is_guess = known->second.is_guess;
+    dependency.via = known->second.via;
+    dependency.folder = known->second.folder;
+    dependency.shadowed = known->second.shadowed;
+    if (lacks_import(*loaded.part->facts, dependency.name, *dependency.file->facts) != nullptr) {
+      Dependency own{dependency.name};
+      search(own, loaded, root, true);
+      dependency.shadowed = own.file != dependency.file ? own.file : own.shadowed;
+    }
+    return true;
+  }
+
+  void preload(std::vector<Loaded>& queue, Process& process) {
+    if (queue[0].part->facts->is_windows()) return;
+    for (const std::string& name : system().preloads()) {
+      Dependency dependency{name, true, true};
+      const Found found = search(dependency, queue[0], queue[0]);
+      dependency.via = Via::preload;
+      if (found.part != nullptr &&
+          process.emplace(found.part->facts->library_name(), dependency).second)
+        queue.push_back(enter(*found.part, found.folder, {}));
+    }
+  }
+
+  // Breadth first, as in glibc.
+  void load(Part& root, Process& process) {
     root_ = root_of(root);
-    std::vector<Loaded> queue{enter(root, folder_holding(root), {})};
-    std::map<std::string, Dependency> by_name;
+    std::vector<Loaded> queue{enter(root, folder_holding(root), interpreter_rpath(root))};
+    preload(queue, process);
     std::set<const Part*> entered{&root};
+    std::vector<Part*> fresh;
     for (size_t next = 0; next < queue.size(); ++next) {
       const Loaded loaded = queue[next];
-      const FileFacts& facts = *loaded.part->facts;
-      const SearchPath path = search_path(loaded, queue[0]);
-      std::vector<Dependency> dependencies;
-      for (const std::string& name : facts.linkage.needed) dependencies.push_back({name});
-      for (std::string& name : opened_at_run_time(facts))
-        dependencies.push_back({std::move(name), true});
+      std::vector<Dependency> dependencies = wanted_libraries(*loaded.part);
       for (Dependency& dependency : dependencies) {
-        if (const auto known = by_name.find(dependency.name); known != by_name.end()) {
-          dependency.file = known->second.file;
-          dependency.via = known->second.via;
-          dependency.folder = known->second.folder;
-          if (lacks_import(facts, dependency.name, *dependency.file->facts) != nullptr) {
-            Dependency own{dependency.name};
-            search(own, *loaded.part, root, path);
-            dependency.shadowed = own.file != dependency.file ? own.file : own.shadowed;
-          }
-          continue;
-        }
-        const Found found = search(dependency, *loaded.part, root, path);
+        if (reuse(dependency, process, loaded, queue[0])) continue;
+        const Found found = search(dependency, loaded, queue[0]);
         if (found.part == nullptr) continue;
-        by_name[dependency.name] = dependency;
+        process[dependency.name] = dependency;
+        found.part->is_linked |= !dependency.at_run_time;
         if (entered.insert(found.part).second)
           queue.push_back(enter(*found.part, found.folder, loaded.inherited));
       }
-      if (!loaded.part->links) loaded.part->links = Links{std::move(dependencies)};
+      if (loaded.part->links) continue;
+      loaded.part->links = Links{std::move(dependencies)};
+      fresh.push_back(loaded.part);
     }
-    for (const Loaded& loaded : queue) root.links.value().loads_with.push_back(loaded.part);
+    if (!root.facts->linkage.soname.empty())
+      process.try_emplace(root.facts->linkage.soname,
+                          Dependency{.file = &root, .via = Via::imported_first});
+    if (!fresh.empty()) resolve_symbols(root, fresh, process);
+  }
+
+  void resolve_symbols(Part& root, const std::vector<Part*>& fresh, const Process& process) const {
+    const std::vector<const Part*> closure = root.links.value().loads_with = closure_of(root);
+    if (!can_resolve_symbols(closure)) return;
+    std::vector<const Part*> earlier;
+    for (const auto& [name, dependency] : process) earlier.push_back(dependency.file);
+    for (Part* part : fresh)
+      part->links.value().undefined =
+          SymbolResolver(program_).undefined_in(*part, root, closure, earlier);
   }
 
   Program& program_;
@@ -264,7 +355,9 @@ class Loader {
   const LoaderOptions& options_;
   size_t root_ = kDisk;  // of the file that is being loaded
   std::multimap<std::string, Part*> by_name_;
-  std::map<size_t, SearchPath> system_folders_;
+  std::map<size_t, SystemPaths> systems_;
+  std::map<const Package*, std::vector<Part*>> libraries_;
+  std::map<const Package*, Process> imported_;
 };
 
 }  // namespace

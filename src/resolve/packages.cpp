@@ -34,7 +34,8 @@ void find_package_folder(Part& part, FileSpace& space) {
   std::string_view folder = folder_of(part.place.path);
   for (int up = 0; up < 4 && !folder.empty() && !base_name(folder).starts_with('.');
        ++up, folder = folder_of(folder)) {
-    if (space.text_at<PackageMark>({kDisk, format("{}/__init__.py", folder)}) == nullptr) continue;
+    if (space.text_at<python::Outline>({kDisk, format("{}/__init__.py", folder)}) == nullptr)
+      continue;
     part.package = base_name(folder);
     part.python_root = folder.substr(0, folder.rfind('/') + 1);
   }
@@ -55,31 +56,10 @@ void assign_by_place(Part& part, FileSpace& space) {
     part.python_root = "";
 }
 
-void apply_record(Program& program, size_t id, std::string_view record, const FileList& list) {
-  const std::string_view info = folder_of(record);
-  const std::string root =
-      (id == kDisk ? "/" : "") + std::string(info.substr(0, info.rfind('/') + 1));
-  const std::string_view distribution = base_name(info);
-  for (const std::string& path : list.paths) {
-    const auto* node = program.trees[id].find(root + path);
-    if (node == nullptr || !node->second.file) continue;
-    Part& part = program.parts[*node->second.file];
-    part.package = distribution.substr(0, distribution.find('-'));
-    part.python_root = root;
-  }
-}
-
 }  // namespace
 
 void assign_packages(Program& program, FileSpace& space) {
   for (Part& part : program.parts) assign_by_place(part, space);
-  for (size_t id = 0; id < program.trees.size(); ++id) {
-    for (const auto& [path, node] : program.trees[id].nodes) {
-      if (!path.ends_with(".dist-info/RECORD")) continue;
-      if (const auto* list = space.text_at<FileList>({id, "/" + path}))
-        apply_record(program, id, path, *list);
-    }
-  }
 }
 
 void assign_package_by_path(Part& library) {

@@ -4,8 +4,8 @@
 
 namespace cuvet::resolve {
 
-// Gives each part that the user named its package: the distribution whose RECORD lists it, or else
-// its folder in site-packages, its archive, or its folder under the given path.
+// Gives each part that the user named the name of its package, by its place alone: its
+// folder in site-packages, its archive, or its folder under the given path.
 void assign_packages(Program& program, FileSpace& space);
 
 // The same for a library that the loader led to, by its path alone.

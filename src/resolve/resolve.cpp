@@ -2,7 +2,10 @@
 
 #include "base/error.hpp"
 #include "model/library_name.hpp"
+#include "resolve/distributions.hpp"
 #include "resolve/packages.hpp"
+#include "resolve/relations.hpp"
+#include "rules/packages.hpp"
 
 namespace cuvet::resolve {
 
@@ -22,14 +25,18 @@ std::shared_ptr<const Program> make_program(Inventory inventory, const LoaderOpt
     const size_t tree = file.place.tree;
     Part& part = program->parts.emplace_back(
         Part{std::move(file.facts), std::move(file.place), &program->trees[tree]});
-    // Only a program's real folder and a driver's real name ever matter.
+    // Only a program's real folder, and the real names of the driver and cuDNN, ever matter.
     const bool wanted = tree == kDisk && (part.facts->kind == object::HostKind::executable ||
-                                          is_driver_library(part.facts->library_name()));
+                                          is_driver_library(part.facts->library_name()) ||
+                                          !rules::parts_of(part.facts->library_name()).empty());
     const auto real = wanted ? space.real_path({tree, part.place.path}) : std::nullopt;
     part.real_path = real ? "/" + *real : part.place.path;
   }
   assign_packages(*program, space);
+  find_distributions(*program, space, options.everywhere);
+  relate_packages(*program, space);
   follow_libraries(*program, space, options);
+  own_dependencies(*program, space);
   for (Part& part : program->parts) {
     if (part.is_dependency) assign_package_by_path(part);
   }

@@ -119,6 +119,10 @@ const std::vector<CudaLibrary>& cuda_libraries() {
   static const auto rows = load_table("libraries.csv", [](const CsvRows& row) {
     CudaLibrary library{row["library"],
                         row["picks_by_architecture"] == "yes",
+                        row["use"] == "basic"      ? LibraryUse::basic
+                        : row["use"] == "special"  ? LibraryUse::special
+                        : row["use"] == "profiler" ? LibraryUse::profiler
+                                                   : LibraryUse::general,
                         row["pip_package"],
                         row["conda_package"],
                         {}};

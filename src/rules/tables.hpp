@@ -69,9 +69,18 @@ struct PtxInstruction {
   Capability first;
 };
 
+// Who needs a library of NVIDIA's.
+enum class LibraryUse {
+  basic,  // whatever opens it cannot do without it
+  general,
+  special,  // frameworks link it for a feature that few programs use
+  profiler,
+};
+
 struct CudaLibrary {
   std::string_view name;  // "cublas"; a final * stands for any ending
   bool picks_by_architecture = false;
+  LibraryUse use = LibraryUse::general;
   std::string_view pip_package;  // a final * stands for the CUDA major
   std::string_view conda_package;
   std::vector<std::pair<int, std::string_view>> soname_numbers;  // by CUDA major

@@ -69,6 +69,8 @@ class ImageAssembler {
     nlohmann::json settings = document(config);
     if (!settings.is_object())
       throw MalformedInput(format("the image's settings {} are missing or damaged", config));
+    if (const auto& folder = settings["config"]["WorkingDir"]; folder.is_string())
+      image.environment["PWD"] = folder;
     if (const auto& platform = settings["architecture"]; platform.is_string()) {
       const auto architecture = platform.get<std::string>();
       image.cpu = parse_cpu(architecture).value_or(object::Machine::other);

@@ -108,7 +108,9 @@ class Unpacker {
       std::optional<archive::Spool> spool;
       const Bytes bytes = member.whole(spool);
       if (!text) return read(path, bytes, depth + 1, *member.contents);
-      if ((text_bytes_ += bytes.size()) > 16 * kMaxTextBytes)
+      // Of source code only an outline is kept.
+      if ((text_bytes_ += bytes.size() / (member.name.ends_with(".py") ? 16 : 1)) >
+          16 * kMaxTextBytes)
         throw LimitReached("its manifests are over the limit of 256 MiB");
       const std::string_view content = bytes.text().substr(0, kMaxTextBytes);
       if (manifest) {

@@ -11,6 +11,7 @@
 #include "platform/parallel.hpp"
 #include "source/container_image.hpp"
 #include "source/contents.hpp"
+#include "source/python_packages.hpp"
 #include "source/walk.hpp"
 
 namespace cuvet::source {
@@ -157,6 +158,7 @@ Inventory scan(const std::vector<std::string>& paths, const Reader& reader) {
   if (inventory.files.empty() && !paths.empty())
     inventory.files.push_back(empty_holder(paths[0], FileFormat::folder));
   inventory.trees[kDisk] = std::move(disk.tree);
+  for (Tree& tree : inventory.trees) sum_up_python(tree);
   return inventory;
 }
 

@@ -9,6 +9,7 @@
 #include "platform/parallel.hpp"
 #include "platform/paths.hpp"
 #include "source/contents.hpp"
+#include "source/python_packages.hpp"
 
 namespace cuvet::source {
 namespace {
@@ -145,7 +146,7 @@ void mark_packages_above(const std::string& path, Walker& walker, Tree& tree,
   for (int up = 0; up < 4; ++up, folder = folder_of(folder)) {
     const std::string mark = folder + "/__init__.py";
     if (seen.insert(folder).second && platform::find_status(mark))
-      tree.nodes[walker.real_path(mark)].text = PackageMark();
+      tree.nodes.try_emplace(walker.real_path(mark), Tree::Node{.text = python::Outline()});
   }
 }
 
@@ -160,8 +161,24 @@ DiskFiles find_files(const std::vector<std::string>& paths, const Reader& reader
   Walker walker(found.tree);
   for (size_t i = 0; i < paths.size(); ++i) walker.add_argument(paths[i], i);
   std::vector<Candidate>& all = walker.candidates;
+  // Python source is read only where there are native files for it to load.
+  const auto source = std::ranges::partition(
+      all, [](const Candidate& c) { return c.file.named || !c.real_path.ends_with(".py"); });
+  const size_t others = all.size() - source.size();
   platform::parallel_for(
-      all.size(), [&](size_t i) { sniff(all[i], reader); }, all.size() * kStartBytes);
+      others, [&](size_t i) { sniff(all[i], reader); }, others * kStartBytes);
+  std::set<std::string_view> native;
+  for (const Candidate& candidate : all) {
+    if (candidate.wanted) native.insert(folder_in_site_packages(candidate.real_path));
+  }
+  platform::parallel_for(
+      source.size(),
+      [&](size_t i) {
+        Candidate& candidate = all[others + i];
+        if (native.count(folder_in_site_packages(candidate.real_path)) > 0)
+          sniff(candidate, reader);
+      },
+      source.size() * kStartBytes);
   for (Candidate& candidate : all) {
     if (!std::holds_alternative<std::monostate>(candidate.text))
       found.tree.nodes[candidate.real_path].text = std::move(candidate.text);

@@ -6,6 +6,8 @@
 #include "rules/tables.hpp"
 #include "store/codec.hpp"
 
+#include <numeric>
+
 namespace cuvet::store {
 
 // Gives the last value of an enum.
@@ -27,6 +29,7 @@ CUVET_STORED_ENUM(fatbin::Compression, unknown);
 CUVET_STORED_ENUM(fatbin::Role, on_demand);
 CUVET_STORED_ENUM(object::HostKind, object);
 CUVET_STORED_ENUM(object::Machine, x86);
+CUVET_STORED_ENUM(python::Loading, on_import);
 CUVET_STORED_ENUM(FileFormat, other);
 CUVET_STORED_ENUM(RuntimeUse::Link, itself);
 CUVET_STORED_ENUM(Compiler::Kind, ptxas);
@@ -43,12 +46,15 @@ CUVET_STORED(fatbin::Image, v.kind, v.compression, v.is_64bit, v.debug, v.obfusc
 CUVET_STORED(fatbin::Module, v.section, v.offset, v.size, v.role, v.bare, v.has_kernels, v.images);
 CUVET_STORED(object::Import, v.symbol, v.library, v.version);
 CUVET_STORED(object::Linkage, v.soname, v.needed, v.rpath, v.runpath, v.no_default_folders,
-             v.imports, v.defined_versions, v.exports);
+             v.imports, v.defined_versions, v.exports, v.families);
 CUVET_STORED(RuntimeUse, v.link, v.version, v.minor_known);
 CUVET_STORED(Compiler, v.kind, v.version);
 CUVET_STORED(Problem, v.reason, v.message);
 CUVET_STORED(PlainText, v.text);
-CUVET_STORED(Metadata, v.name, v.version, v.requirements);
+CUVET_STORED(Metadata, v.name, v.version, v.requirements, v.conda, v.paths);
+CUVET_STORED(python::Mention, v.name, v.literal, v.when);
+CUVET_STORED(python::Outline, v.mentions, v.finds_nvidia_wheels, v.loads_globally, v.version,
+             v.cuda);
 CUVET_STORED(FileList, v.paths);
 CUVET_STORED(Location, v.names);
 CUVET_STORED(Place::Reported, v.package, v.is_python);
@@ -63,8 +69,23 @@ struct Layout<FileFacts> {
   template <typename Io>
   static void fields(Io& io, auto& v) {
     io(v.name, v.format, v.size, v.kind, v.machine, v.linkage, v.runtime, v.problem, v.compiler,
-       v.from_report, v.modules);
+       v.named_libraries, v.default_folders, v.from_report, v.modules);
     if constexpr (std::is_same_v<Io, Decoder>) v.sets = group_modules(v.modules);
+  }
+};
+
+// As the steps from one hash to the next, which are a byte shorter.
+template <>
+struct Layout<object::NameSet> {
+  static void fields(Encoder& io, const object::NameSet& set) {
+    std::vector<uint32_t> steps(set.hashes.size());
+    std::adjacent_difference(set.hashes.begin(), set.hashes.end(), steps.begin());
+    io(steps);
+  }
+  static void fields(Decoder& io, object::NameSet& set) {
+    io(set.hashes);
+    std::partial_sum(set.hashes.begin(), set.hashes.end(), set.hashes.begin());
+    if (!std::ranges::is_sorted(set.hashes)) throw MalformedInput("a set of names is out of order");
   }
 };
 

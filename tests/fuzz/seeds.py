@@ -1,6 +1,7 @@
 """Writes the fuzzers' first inputs. Usage: seeds.py FOLDER"""
 
 import shutil
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -42,3 +43,10 @@ b.write(out / "fatbin/concat", b.fatbin(b.Concatenated([b.ptx(75, options="-O3")
 saved = TESTS / "data/saved"
 b.write(out / "facts/seed", zstandard.decompress((saved / "facts-1.cuvet").read_bytes()[16:]))
 b.write(out / "report/seed", (saved / "inspect-1.json").read_bytes())
+b.write(
+    out / "python/source", "try:\n  from . import (_C, a as b)\nexcept E:\n  raise\nf('_C*.so')\n"
+)
+b.write(out / "python/requirement", "a[b] (>=1!2.0rc1,==2.*); (extra == 'a' or 'x' not in os_name)")
+b.write(out / "records/conda", '{"name": "a", "version": "1", "depends": ["b"], "files": ["c"]}')
+entry = struct.pack("<I24x3I12x", 1, 0x303, 72, 72)
+b.write(out / "records/cache", b"glibc-ld.so.cache1.1" + entry + b"/lib/libk.so\0")

@@ -5,8 +5,11 @@
 #include "base/text.hpp"
 #include "extract/binary.hpp"
 #include "extract/extract.hpp"
+#include "extract/texts.hpp"
 #include "formats/archive/ar.hpp"
 #include "formats/archive/zip.hpp"
+#include "formats/python/release.hpp"
+#include "formats/python/requirement.hpp"
 #include "judge/judge.hpp"
 #include "judge/modules.hpp"
 #include "report/json/check_json.hpp"
@@ -17,6 +20,7 @@
 #include "rules/fit.hpp"
 #include "rules/target.hpp"
 #include "source/contents.hpp"
+#include "source/python_packages.hpp"
 #include "store/saved_facts.hpp"
 #include "store/saved_report.hpp"
 
@@ -91,11 +95,33 @@ void zip_input(Bytes bytes) {
 
 void ar_input(Bytes bytes) { archive::read_ar(bytes); }
 
+void python_input(Bytes bytes) {
+  const std::string_view text = bytes.text();
+  Tree tree;
+  tree.nodes["p/__init__.py"].text = extract::read_text_facts("p/__init__.py", text);
+  tree.nodes["p/_C.so"].file = 0;
+  source::sum_up_python(tree);
+  for (const auto& requirement :
+       {python::Requirement::parse(text), python::Requirement::parse_conda(text)}) {
+    if (!requirement) continue;
+    python::satisfies("2.4.1", requirement->specifier);
+    python::lower_bound_of(requirement->specifier);
+    python::marker_holds(requirement->marker, {{"extra", "a"}, {"python_version", "3.11"}});
+  }
+}
+
+void record_input(Bytes bytes) {
+  for (const char* path :
+       {"etc/ld.so.cache", "info/index.json", "a.dist-info/RECORD", "a.dist-info/METADATA"})
+    extract::read_text_facts(path, bytes.text());
+}
+
 void name_input(Bytes bytes) {
   const std::string_view text = bytes.text();
   shell_word(text);
   rules::find_cuda_library(text);
   normal_path(text);
+  object::family_of(text);
   if (text.size() % 2 == 0) rules::parse_driver(text);
   rules::parse_gpu(text);
 }
@@ -109,6 +135,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"fatbin", refusing_cleanly<device_input>},  {"ptx", refusing_cleanly<ptx_input>},
       {"zip", refusing_cleanly<zip_input>},        {"ar", refusing_cleanly<ar_input>},
       {"nested", refusing_cleanly<archive_input>}, {"names", refusing_cleanly<name_input>},
+      {"python", refusing_cleanly<python_input>},  {"records", refusing_cleanly<record_input>},
   };
   return targets;
 }

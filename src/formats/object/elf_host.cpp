@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/error.hpp"
 #include "base/limits.hpp"
@@ -15,11 +16,12 @@ namespace {
 // Names may overlap in a string table, so a small file could ask for any amount of memory.
 class NameCopier {
  public:
-  explicit NameCopier(const Elf& elf) : left_(elf.bytes().size() + kMiB) {}
-  std::string operator()(std::string_view name) {
+  explicit NameCopier(const Elf& elf) : left_(2 * elf.bytes().size() + kMiB) {}
+  std::string operator()(std::string_view name) { return std::string(count(name)); }
+  std::string_view count(std::string_view name) {
     if (name.size() > left_) throw_malformed(0, "the names add up to more than the file");
     left_ -= name.size();
-    return std::string(name);
+    return name;
   }
 
  private:
@@ -78,32 +80,41 @@ uint64_t dynamic_symbol_count(const Elf& elf, const ElfDynamic& dynamic) {
   return last + 1;
 }
 
-void read_cuda_symbols(const Elf& elf, const ElfDynamic& dynamic, NameCopier& copy, Linkage& out) {
+bool is_system_version(std::string_view version) {
+  return version.starts_with("GLIBC") || version.starts_with("GCC_") ||
+         version.starts_with("CXXABI");
+}
+
+void read_symbols(const Elf& elf, const ElfDynamic& dynamic, NameCopier& copy, Linkage& out) {
   if (!dynamic.value(DT_SYMTAB)) return;
   const uint64_t count = dynamic_symbol_count(elf, dynamic);
   const Bytes symbols = dynamic.table(DT_SYMTAB).table(0, count, sizeof(Elf64_Sym), "the symbols");
   const Bytes version_of = dynamic.table(DT_VERSYM);
   const auto versions = needed_versions(dynamic, copy);
-  const bool cuda_library = looks_like_cuda_symbol(
-      std::string_view(out.soname)
-          .substr(std::min<size_t>(std::string_view("lib").size(), out.soname.size())));
+  std::vector<uint32_t> exports;
+  std::unordered_set<uint32_t> families;
   for (uint64_t i = 1; i < count; ++i) {
     const auto symbol = symbols.read<Elf64_Sym>(i * sizeof(Elf64_Sym));
-    const bool defined = symbol.st_shndx != SHN_UNDEF;
-    if (defined ? !cuda_library : ELF64_ST_BIND(symbol.st_info) == STB_WEAK) continue;
-    const std::string_view name = dynamic.string(symbol.st_name);
-    if (!looks_like_cuda_symbol(name)) continue;
-    if (defined) {
-      out.exports.push_back(copy(name));
+    const std::string_view name = copy.count(dynamic.string(symbol.st_name));
+    if (symbol.st_shndx != SHN_UNDEF) {
+      exports.push_back(NameSet::hash_of(name));
+      families.insert(NameSet::hash_of(family_of(name)));
       continue;
     }
+    if (ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL || name.starts_with("Py") ||
+        name.starts_with("_Py"))
+      continue;
     const auto version =
         version_of.empty() ? versions.end() : versions.find(version_of.u16(2 * i) & 0x7fffU);
-    out.imports.push_back(
-        version == versions.end()
-            ? Import{copy(name), {}, {}}
-            : Import{copy(name), copy(version->second.library), copy(version->second.version)});
+    if (version == versions.end()) {
+      out.imports.push_back({std::string(name), {}, {}});
+    } else if (!is_system_version(version->second.version)) {
+      out.imports.push_back(
+          {std::string(name), copy(version->second.library), copy(version->second.version)});
+    }
   }
+  out.exports = NameSet::of(std::move(exports));
+  out.families = NameSet::of({families.begin(), families.end()});
 }
 
 Linkage read_linkage(const Elf& elf, const ElfDynamic& dynamic) {
@@ -118,8 +129,7 @@ Linkage read_linkage(const Elf& elf, const ElfDynamic& dynamic) {
   }
   linkage.no_default_folders = (dynamic.value(DT_FLAGS_1).value_or(0) & DF_1_NODEFLIB) != 0;
   linkage.defined_versions = defined_versions(dynamic, copy);
-  read_cuda_symbols(elf, dynamic, copy, linkage);
-  std::ranges::sort(linkage.exports);
+  read_symbols(elf, dynamic, copy, linkage);
   return linkage;
 }
 

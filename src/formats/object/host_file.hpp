@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "formats/object/symbols.hpp"
 
 namespace cuvet::object {
 
@@ -27,11 +28,12 @@ struct Linkage {
   std::optional<std::string> rpath;
   std::optional<std::string> runpath;
   bool no_default_folders = false;
-  // Imports that must resolve and that look like CUDA's: cu*, nv* and the like.
+  // Those that must resolve, but for Python's and the system's versioned ones. Of a Windows file,
+  // only those from CUDA's libraries.
   std::vector<Import> imports;
   std::vector<std::string> defined_versions;
-  // Of a library named like CUDA's, the exports that are too. Sorted.
-  std::vector<std::string> exports;
+  NameSet exports;
+  NameSet families;  // of the exports
 };
 
 // A section, or a segment of a file that has no section table.

@@ -43,6 +43,7 @@ Json file_result_json(const FileResult& result, bool modules) {
                {"min_driver", or_null(result.min_driver)},
                {"package", result.file->package},
                {"optional", result.optional},
+               {"counts_as", name_of(result.standing())},
                {"module_counts",
                 {{"native", counts.native},
                  {"jit", counts.jit},

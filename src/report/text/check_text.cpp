@@ -17,12 +17,21 @@ std::string subject_of(const CheckResult& check) {
   return check.paths.size() == 1 ? check.paths[0] : counted(check.paths.size(), "path");
 }
 
+// "env/torch/lib/libtorch_cuda.so (of torch 2.4.1)"
+std::string culprit(const Part& file) {
+  return file.owner == nullptr || file.owner->version.empty()
+             ? file.shown()
+             : format("{} (of {})", file.shown(), file.owner->label());
+}
+
 std::string what_happens(const FileResult& file, const TargetResult& result) {
   const std::string target = result.target.label();
 
   const std::string_view why = rules::summary_of(file.reason);
   switch (result.verdict) {
     case Verdict::no_device_code:
+      if (std::ranges::any_of(result.files, &FileResult::optional))
+        return format("runs on {}, without its optional files", target);
       return format("has no kernels, and needs nothing that {} lacks", target);
     case Verdict::native:
       return format("runs on {}", target);
@@ -80,6 +89,15 @@ void write_troubles(Page& page, const TargetResult& result) {
     std::vector<std::string> others;
     for (size_t j = 1; j < trouble.files.size(); ++j)
       others.emplace_back(result.files[trouble.files[j]].file->place.location.leaf());
+    std::vector<std::string> libraries;
+    const Finding& told = first.findings[trouble.finding];
+    for (const Finding& finding : first.findings) {
+      if (told.reason == reason::kMissingLibrary && finding.reason == told.reason &&
+          &finding != &told)
+        libraries.push_back(finding.library);
+    }
+    if (!libraries.empty() && told.severity == Severity::error)
+      page.line("  also missing: " + join_some(libraries, 12));
     if (!others.empty()) page.line("  likewise: " + join_some(others, 4));
   }
   if (result.troubles.size() <= kTroublesExplained) return;
@@ -115,7 +133,7 @@ void write_target(Page& page, const CheckResult& check, const TargetResult& resu
   const bool single = result.files.size() == 1;
   const FileResult& worst = result.files.front();
   const std::string subject =
-      single || !runs(result.verdict) ? worst.file->shown() : subject_of(check);
+      single || !runs(result.verdict) ? culprit(*worst.file) : subject_of(check);
   page.line({span_of(result.verdict), format(": {} {}", subject, what_happens(worst, result))});
   if (single) {
     for (const Finding& finding : worst.findings) {
@@ -138,7 +156,7 @@ void write_target(Page& page, const CheckResult& check, const TargetResult& resu
   }
   for (const Finding& finding : result.findings) write_finding(page, finding);
   write_minimum_driver(page, result);
-  write_remedies(page, result.fixes);
+  write_remedies_in_order(page, result.fixes);
 }
 
 void write_architectures(Page& page, const CheckResult& check) {

@@ -93,15 +93,22 @@ void write_finding(Page& page, const Finding& finding, std::string_view place) {
 
 void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most, const char* title) {
   std::ranges::stable_sort(remedies, {}, &Remedy::effort);
+  write_remedies_in_order(page, std::move(remedies), most, title);
+}
+
+void write_remedies_in_order(Page& page, std::vector<Remedy> remedies, size_t most,
+                             const char* title) {
   std::vector<Remedy> distinct;
   for (Remedy& remedy : remedies) {
     if (distinct.size() < most && std::ranges::count(distinct, remedy) == 0)
       distinct.push_back(std::move(remedy));
   }
   if (distinct.empty()) return;
-  page.line({{title != nullptr      ? title
-              : distinct.size() > 1 ? "fixes, cheapest first:"
-                                    : "fix:",
+  page.line({{title != nullptr       ? title
+              : distinct.size() == 1 ? "fix:"
+              : std::ranges::is_sorted(distinct, {}, &Remedy::effort)
+                  ? "fixes, cheapest first:"
+                  : "fixes, in the order of the failures:",
               Style::bold}});
   for (size_t i = 0; i < distinct.size(); ++i) {
     page.line(format("  {}. {}", i + 1, distinct[i].text));

@@ -56,6 +56,8 @@ void write_finding(Page& page, const Finding& finding, std::string_view place = 
 // Numbered, cheapest first, each once.
 void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most = 6,
                     const char* title = nullptr);
+void write_remedies_in_order(Page& page, std::vector<Remedy> remedies, size_t most = 6,
+                             const char* title = nullptr);
 
 // "sm_75, sm_80"
 std::string list_capabilities(const std::vector<Capability>& capabilities);

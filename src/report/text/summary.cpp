@@ -33,10 +33,29 @@ std::string package_remark(const TargetResult& result, const PackageResult& pack
   return join(parts, "; ");
 }
 
+// Beside other packages, the many of NVIDIA's that are in order share one row.
+void fold_vendor_packages(std::vector<PackageResult>& packages) {
+  const auto is_in_order = [](const PackageResult& package) {
+    return package.is_vendors && package.verdict <= Verdict::native;
+  };
+  const auto count = static_cast<size_t>(std::ranges::count_if(packages, is_in_order));
+  if (count < 3 || std::ranges::all_of(packages, &PackageResult::is_vendors)) return;
+  PackageResult all{format("{} of NVIDIA's", counted(count, "package"))};
+  for (const PackageResult& package : packages) {
+    if (!is_in_order(package)) continue;
+    all.verdict = std::max(all.verdict, package.verdict);
+    std::ranges::copy(package.files, std::back_inserter(all.files));
+  }
+  std::erase_if(packages, is_in_order);
+  const auto place = std::ranges::find_if(
+      packages, [&](const PackageResult& package) { return package.verdict < all.verdict; });
+  packages.insert(place, std::move(all));
+}
+
 }  // namespace
 
 void write_summary(Page& page, const TargetResult& result) {
-  const std::vector<PackageResult>& packages = result.packages;
+  std::vector<PackageResult> packages = result.packages;
   size_t affected = 0;
   size_t working = 0;
   for (const PackageResult& package : packages) {
@@ -51,6 +70,7 @@ void write_summary(Page& page, const TargetResult& result) {
                      with_commas(affected), counted(affected + working, "file"),
                      affected == 1 ? "is" : "are", with_commas(working)));
   }
+  fold_vendor_packages(packages);
   std::vector<std::vector<Span>> rows{heading({"verdict", "package", "files", ""})};
   for (size_t i = 0; i < std::min(packages.size(), kPackagesShown); ++i) {
     rows.push_back({span_of(packages[i].verdict), packages[i].name,

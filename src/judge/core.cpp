@@ -1,0 +1,83 @@
+#include "judge/core.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "rules/tables.hpp"
+
+namespace cuvet::judge {
+
+Breadth breadth_of(const FileFacts& file) {
+  Breadth breadth;
+  const auto has_kernels = [&](const ModuleSet& set) { return file.first_of(set).counts(); };
+  const bool registers = std::ranges::any_of(file.sets, [&](const ModuleSet& set) {
+    return has_kernels(set) && file.first_of(set).role != fatbin::Role::on_demand;
+  });
+  std::pair<bool, size_t> best;
+  for (const ModuleSet& set : file.sets) {
+    if (!has_kernels(set) || (registers && file.first_of(set).role == fatbin::Role::on_demand))
+      continue;
+    breadth.modules += set.members.size();
+    const Reach reach = reach_of(file.first_of(set));
+    if (const std::pair rank(!reach.narrow, set.members.size()); rank > best) {
+      best = rank;
+      breadth.reach = reach;
+    }
+  }
+  return breadth;
+}
+
+std::string variant_key(const Part& file) {
+  const std::string& path = file.place.path;
+  const size_t start =
+      path.starts_with(file.python_root.value_or("")) ? file.python_root.value_or("").size() : 0;
+  const auto blanked = without_variant_tags(std::string_view(path).substr(start));
+  return blanked ? format("{}:{}{}", file.place.tree, path.substr(0, start), *blanked) : "";
+}
+
+bool is_guarded_specialist(const Part& file, const Breadth& breadth) {
+  const Reach& reach = breadth.reach;
+  // A guard does not catch a failed launch, so only the choice of targets shows a specialist.
+  const bool is_for_a_few =
+      reach.narrow || (reach.built_for == 1 && reach.reached == 1) || reach.oldest.major >= 9;
+  return file.loading < python::Loading::unknown && breadth.modules > 0 && is_for_a_few;
+}
+
+std::vector<const Part*> core_of(const Package& package, object::Machine machine) {
+  struct Candidate {
+    const Part* file;
+    Breadth breadth;
+  };
+  std::vector<Candidate> all;
+  for (const Part* file : package.files) {
+    const FileFacts& facts = *file->facts;
+    if (facts.kind != object::HostKind::library || facts.machine != machine ||
+        facts.modules.empty() || rules::find_cuda_library(facts.library_name()) != nullptr)
+      continue;
+    const Breadth breadth = breadth_of(facts);
+    if (breadth.modules > 0 && !is_guarded_specialist(*file, breadth))
+      all.push_back({file, breadth});
+  }
+  if (all.empty()) return {};
+  const size_t heaviest = std::ranges::max(all, {}, [](const Candidate& each) {
+                            return std::pair(!each.breadth.reach.narrow, each.breadth.modules);
+                          }).breadth.modules;
+  const Candidate chief = std::ranges::max(all, {}, [&](const Candidate& each) {
+    const auto& [modules, reach] = each.breadth;
+    const bool imported = each.file->loading == python::Loading::on_import;
+    return std::tuple(!reach.narrow, 4 * modules >= heaviest, imported ? modules : 0,
+                      -reach.oldest.number(), reach.reached, modules);
+  });
+  std::vector<const Part*> core{chief.file};
+  const std::string key = variant_key(*chief.file);
+  for (const auto& [file, breadth] : all) {
+    const bool is_rival = (chief.breadth.reach.narrow || chief.breadth.reach.built_for == 1) &&
+                          breadth.reach.narrow == chief.breadth.reach.narrow &&
+                          (breadth.reach.gpus & chief.breadth.reach.gpus).none();
+    if (file != chief.file && (is_rival || (!key.empty() && variant_key(*file) == key)))
+      core.push_back(file);
+  }
+  return core;
+}
+
+}  // namespace cuvet::judge

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "judge/signs.hpp"
+#include "model/program.hpp"
+
+namespace cuvet::judge {
+
+// What most of a file's own modules were built for.
+struct Breadth {
+  size_t modules = 0;
+  Reach reach;
+};
+Breadth breadth_of(const FileFacts& file);
+
+// Files with one key are builds of one thing. Empty for a file whose name has no tag.
+std::string variant_key(const Part& file);
+
+// The package imports it lazily or under a guard, and it is for one generation or only for Hopper
+// and later, as torchao's two extensions are. Faiss's is guarded too, but is for sm_70 and sm_80.
+bool is_guarded_specialist(const Part& file, const Breadth& breadth);
+
+// The file that a package cannot do without, then its rivals: builds of it for other GPUs or CUDA
+// versions. Empty where it has no kernels of its own, or only guarded specialists. It depends on no
+// target. docs/packages.md gives the rule.
+std::vector<const Part*> core_of(const Package& package, object::Machine machine);
+
+}  // namespace cuvet::judge

@@ -1,0 +1,175 @@
+#include "judge/package_findings.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "judge/carried.hpp"
+#include "judge/cudnn.hpp"
+#include "rules/packages.hpp"
+#include "rules/tables.hpp"
+
+namespace cuvet::judge {
+namespace {
+
+bool has_cuda_code(const Package& package) {
+  return std::ranges::any_of(package.files,
+                             [](const Part* file) { return uses_cuda(*file->facts); });
+}
+
+bool is_gpu_package(const Package& package) {
+  const auto provides = [](const Package* host) {
+    return rules::trait_of(*host, rules::Trait::provides).has_value();
+  };
+  const auto links_to_a_provider = [](const Part* file) {
+    return std::ranges::any_of(file->facts->linkage.needed, [](const std::string& name) {
+      return !rules::provider_of(name).empty();
+    });
+  };
+  return has_cuda_code(package) || rules::is_vendor_package(package) || provides(&package) ||
+         std::ranges::any_of(package.files, links_to_a_provider);
+}
+
+// What it says, or else the major version of the runtime that it links to.
+std::optional<RuntimeUse> cuda_build_of(const Package& package) {
+  if (package.cuda) return RuntimeUse{RuntimeUse::Link::needed, package.cuda};
+  for (const Part* file : package.files) {
+    const auto& runtime = file->facts->runtime;
+    if (runtime && runtime->version && runtime->link == RuntimeUse::Link::needed) return runtime;
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> mixed_builds(const Package& package) {
+  const auto same_minor = rules::trait_of(package, rules::Trait::same_cuda_minor);
+  const auto name =
+      same_minor ? same_minor : rules::trait_of(package, rules::Trait::same_cuda_major);
+  const auto host = std::ranges::find(package.hosts, name.value_or(""), &Package::name);
+  if (!name || host == package.hosts.end()) return std::nullopt;
+  const auto ours = cuda_build_of(package);
+  const auto theirs = cuda_build_of(**host);
+  if (!ours || !theirs) return std::nullopt;
+  const bool minors_count = same_minor && ours->minor_known && theirs->minor_known;
+  if (minors_count ? ours->version == theirs->version
+                   : ours->version.value().major == theirs->version.value().major)
+    return std::nullopt;
+  Finding finding{
+      reason::kMixedCudaBuilds, Severity::error, Basis::documented,
+      format("{} is built for CUDA {} and {} for CUDA {}, so the import fails", package.label(),
+             ours->version_text(), (*host)->label(), theirs->version_text())};
+  finding.other = *host;
+  return finding;
+}
+
+// Beside another GPU framework, a CPU build may be just what its owner chose.
+bool has_an_independent_framework(const Program& program, const Package& package) {
+  return std::ranges::none_of(package.hosts,
+                              [](const Package* host) { return has_cuda_code(*host); }) &&
+         std::ranges::any_of(program.packages, [&](const Package& other) {
+           const auto has_own_kernels = [](const Part* file) {
+             return !file->facts->modules.empty() &&
+                    rules::find_cuda_library(file->facts->library_name()) == nullptr;
+           };
+           return !rules::is_vendor_package(other) &&
+                  std::ranges::count(other.hosts, &package) == 0 &&
+                  std::ranges::any_of(other.files, has_own_kernels);
+         });
+}
+
+std::optional<Finding> cpu_only(const Program& program, const Package& package) {
+  if (!package.says_cpu_only || has_cuda_code(package)) return std::nullopt;
+  return Finding{
+      reason::kCpuOnlyBuild,
+      has_an_independent_framework(program, package) ? Severity::warning : Severity::error,
+      Basis::documented,
+      format("{} is a CPU build: it has no CUDA code, and cannot use this GPU", package.label())};
+}
+
+class PackageJudge {
+ public:
+  PackageJudge(const Program& program, TargetResult& result) : program_(program) {
+    const auto rank = [](const FileResult& file) {
+      return std::tuple(!file.optional, file.unloadable, file.sets_floor,
+                        !is_vendor_file(*file.file), file.counts.total(), file.facts().size);
+    };
+    for (FileResult& file : result.files) {
+      FileResult*& chief = chiefs_[file.file->owner];
+      if (chief == nullptr || rank(file) > rank(*chief)) chief = &file;
+      if (!file.file->other_owners.empty()) overwritten_.try_emplace(file.file->owner, &file);
+    }
+    chiefs_.erase(nullptr);
+  }
+
+  void run() {
+    for (const Package& package : program_.packages) {
+      const auto chief = chiefs_.find(&package);
+      if (chief != chiefs_.end() && !chief->second->file->is_dependency)
+        judge(package, *chief->second);
+      add_pins(package);
+    }
+    for (const auto& [package, file] : overwritten_) {
+      const Package& other = *file->file->other_owners.front();
+      if (!is_gpu_package(*package) && !is_gpu_package(other)) continue;
+      file->findings.push_back({.reason = reason::kOverwrittenFile,
+                                .severity = Severity::warning,
+                                .message = describe_owners(*file->file),
+                                .other = &other});
+    }
+  }
+
+ private:
+  void judge(const Package& package, FileResult& chief) {
+    const auto add = [&](std::optional<Finding> finding, Verdict verdict) {
+      if (!finding) return;
+      if (finding->severity != Severity::error)
+        return chief.findings.push_back(std::move(*finding));
+      // The loader refuses a file before its package can compare versions.
+      if (chief.unloadable && !chief.optional) return chief.findings.push_back(std::move(*finding));
+      chief.bearing = std::max(chief.standing(), verdict);
+      chief.optional = false;
+      chief.unloadable = verdict == Verdict::fails;
+      chief.add_failure(std::move(*finding), verdict);
+    };
+    add(old_cudnn_finding(package), Verdict::partial);
+    add(mixed_builds(package), Verdict::fails);
+    add(cpu_only(program_, package), Verdict::fails);
+  }
+
+  void add_pins(const Package& package) {
+    for (const Need& need : package.needs) {
+      if (!need.is_broken() || !is_gpu_package(*need.installed)) continue;
+      // A package with no files, such as cuda-toolkit, only passes pins on.
+      const bool passes_on = package.files.empty() && rules::is_vendor_package(*need.installed);
+      const auto chief = chiefs_.find(passes_on ? need.installed : &package);
+      if (chief == chiefs_.end() || (!passes_on && !is_gpu_package(package))) continue;
+      chief->second->findings.push_back({.reason = reason::kPinConflict,
+                                         .severity = Severity::warning,
+                                         .message = describe_pin(package, need),
+                                         .other = need.installed,
+                                         .pin = &need});
+    }
+  }
+
+  const Program& program_;
+  std::map<const Package*, FileResult*> chiefs_;
+  std::map<const Package*, FileResult*> overwritten_;
+};
+
+}  // namespace
+
+std::string describe_pin(const Package& asker, const Need& need) {
+  return format("{} asks for {}{}", asker.label(), need.text(),
+                need.is_broken() ? format(", and {} is installed", need.installed->version) : "");
+}
+
+std::string describe_owners(const Part& file) {
+  return format("{} and {} both install {}, and the last one overwrote it", file.owner->label(),
+                file.other_owners.front()->label(), file.facts->name);
+}
+
+void judge_packages(const Program& program, TargetResult& result) {
+  PackageJudge(program, result).run();
+}
+
+}  // namespace cuvet::judge

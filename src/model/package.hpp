@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/version.hpp"
+#include "formats/python/requirement.hpp"
+
+namespace cuvet::inline model {
+
+struct Part;
+struct Package;
+
+// One of a package's requirements that may hold on its platform.
+struct Need {
+  python::Requirement requirement;
+  bool applies = false;  // otherwise it is under an extra that nothing asks for, or in doubt
+  const Package* installed = nullptr;
+
+  bool is_broken() const;
+  // "torch==2.4.1"
+  std::string text() const { return requirement.name + requirement.specifier; }
+};
+
+// Whether a package's Python code loads the libraries of NVIDIA's wheels before its own files.
+enum class Preload { no, on_request, yes };
+
+// A Python distribution or a conda package; or a folder of Python code with no record of either.
+struct Package {
+  std::string name;  // in normal form
+  std::string version{};
+  bool conda = false;
+  size_t tree = 0;
+  std::string root{};    // what its paths start from, with a final slash or empty
+  std::string record{};  // the path of its RECORD
+  std::vector<const Part*> files{};
+  std::vector<Need> needs{};
+  std::vector<const Package*> hosts{};  // taken to be imported before it
+  Preload preload = Preload::no;
+  std::optional<Version> cuda{};  // that it says it was built for
+  bool says_cpu_only = false;
+
+  // "torch 2.4.1"
+  std::string label() const { return version.empty() ? name : name + " " + version; }
+  const Need* need_for(const Package& other) const;
+};
+
+}  // namespace cuvet::inline model

@@ -1,0 +1,87 @@
+#include "resolve/opened_libraries.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/python/release.hpp"
+#include "model/library_name.hpp"
+#include "rules/packages.hpp"
+#include "rules/tables.hpp"
+
+namespace cuvet::resolve {
+namespace {
+
+std::optional<int> cuda_major_of(const FileFacts& file) {
+  for (const fatbin::Module& module : file.modules) {
+    for (const fatbin::Image& image : module.images) {
+      if (image.toolkit) return image.toolkit->major;
+    }
+  }
+  return std::nullopt;
+}
+
+// TensorFlow puts the names together at run time, so only data/packages.csv has them.
+std::vector<std::string> listed_names(const Part& part) {
+  const auto row =
+      part.owner == nullptr ? std::nullopt : rules::trait_of(*part.owner, rules::Trait::opens);
+  const auto words = split(row.value_or(""), ' ');
+  const auto major =
+      row && part.facts->name.starts_with(words[0]) ? cuda_major_of(*part.facts) : std::nullopt;
+  std::vector<std::string> names;
+  for (size_t i = 1; major && i < words.size(); ++i) {
+    std::string name = rules::soname_for(words[i], *major);
+    // cuDNN's number does not follow CUDA's, but the package's requirements give it.
+    for (const Need& need : part.owner->needs) {
+      const auto least = python::lower_bound_of(need.requirement.specifier);
+      if (name.empty() && least &&
+          need.requirement.name.starts_with(format("nvidia-{}-", words[i])))
+        name = format("lib{}.so.{}", words[i], least->number(0));
+    }
+    if (!name.empty()) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+// A file that has kernels and names just one release of cuBLAS or cuDNN cannot do without it, as
+// with CTranslate2. One that names several tries each, and JAX's and PaddlePaddle's have no number.
+bool is_surely_opened(const FileFacts& file, const std::string& name) {
+  const rules::CudaLibrary* library = rules::find_cuda_library(name);
+  const auto is_another_release = [&](const std::string& other) {
+    return other != name && rules::find_cuda_library(other) == library &&
+           !split_library_name(other).number.empty();
+  };
+  return library != nullptr && library->use == rules::LibraryUse::basic && !file.modules.empty() &&
+         !split_library_name(name).number.empty() &&
+         std::ranges::none_of(file.named_libraries, is_another_release) &&
+         std::ranges::none_of(file.linkage.needed, is_another_release);
+}
+
+}  // namespace
+
+std::vector<Dependency> wanted_libraries(const Part& part) {
+  const FileFacts& file = *part.facts;
+  std::vector<Dependency> wanted;
+  wanted.reserve(file.linkage.needed.size());
+  for (const std::string& name : file.linkage.needed) wanted.push_back({name});
+  const auto opens = [&](const std::string& name, bool needed) {
+    const auto same = std::ranges::find(wanted, name, &Dependency::name);
+    if (same == wanted.end()) {
+      wanted.push_back({name, true, !needed});
+    } else if (needed) {
+      same->optional = false;
+    }
+  };
+  if (!file.is_windows() && file.runtime && file.runtime->link != RuntimeUse::Link::needed)
+    opens("libcuda.so.1", false);
+  // A front library that has kernels is the whole library.
+  for (const rules::LibraryPart& each : rules::parts_of(file.library_name()))
+    opens(each.name, each.needed && !std::ranges::any_of(file.modules, &fatbin::Module::counts));
+  for (const std::string& name : listed_names(part)) opens(name, true);
+  for (const std::string& name : file.named_libraries) {
+    if (is_surely_opened(file, name)) opens(name, true);
+  }
+  return wanted;
+}
+
+}  // namespace cuvet::resolve

@@ -1,0 +1,130 @@
+#include "rules/packages.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/csv.hpp"
+#include "base/error.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "formats/python/release.hpp"
+#include "model/library_name.hpp"
+#include "rules/embedded.hpp"
+#include "rules/tables.hpp"
+
+namespace cuvet::rules {
+namespace {
+
+struct TraitRow {
+  std::string_view package;
+  std::string_view versions;
+  Trait trait;
+  std::string_view value;
+};
+
+const std::vector<TraitRow>& trait_rows() {
+  static const auto rows = [] {
+    constexpr std::array<std::string_view, 9> kNames{"provides",
+                                                     "library-folder",
+                                                     "preloads",
+                                                     "preloads-on-request",
+                                                     "same-cuda-major",
+                                                     "same-cuda-minor",
+                                                     "symptom",
+                                                     "default-on",
+                                                     "opens"};
+    std::vector<TraitRow> table;
+    for (CsvRows row(embedded_data("packages.csv")); row.next();) {
+      const auto* name = std::ranges::find(kNames, row["trait"]);
+      if (name == kNames.end())
+        throw Error(format("data/packages.csv has no trait {}", row["trait"]));
+      table.push_back({row["package"], row["versions"], static_cast<Trait>(name - kNames.begin()),
+                       row["value"]});
+    }
+    return table;
+  }();
+  return rows;
+}
+
+std::optional<std::string_view> find_trait(std::string_view name, std::string_view version,
+                                           Trait trait) {
+  for (const TraitRow& row : trait_rows()) {
+    if (row.package == name && row.trait == trait &&
+        (row.versions.empty() || python::satisfies(version, row.versions).value_or(false)))
+      return row.value;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string_view> trait_of(const Package& package, Trait trait) {
+  return find_trait(package.name, package.version, trait);
+}
+
+std::optional<std::string_view> trait_of(std::string_view name, Trait trait) {
+  return find_trait(name, "", trait);
+}
+
+std::string_view provider_of(std::string_view library_name) {
+  const std::string name = lower(library_name);
+  for (const TraitRow& row : trait_rows()) {
+    if (row.trait != Trait::provides) continue;
+    const auto stems = split(row.value, ' ');
+    if (std::ranges::count(stems, std::string_view(name).substr(0, name.find('.'))) > 0)
+      return row.package;
+  }
+  return {};
+}
+
+std::vector<LibraryPart> parts_of(std::string_view library_name) {
+  std::vector<LibraryPart> parts;
+  if (!contains(lower(library_name), "cu")) return parts;
+  const LibraryName own = split_library_name(library_name);
+  const std::string major = own.number.substr(0, own.number.find('.'));
+  const bool windows = lower(library_name).ends_with(".dll");
+  for (CsvRows row(embedded_data("library_parts.csv")); row.next();) {
+    if (row["library"] != lower(own.stem)) continue;
+    // A release that the table lacks may have any of them.
+    for (const std::string_view column : {"needed_parts", "other_parts"}) {
+      for (const std::string_view part : split(row[column], ' ')) {
+        parts.push_back({windows ? format("{}_{}64_{}.dll", own.stem, part, major)
+                                 : format("lib{}_{}.so.{}", own.stem, part, major),
+                         column == "needed_parts" && row["major"] == major});
+      }
+    }
+  }
+  return parts;
+}
+
+bool is_vendor_kernel(std::string_view name) {
+  static const auto markers = [] {
+    std::vector<std::string_view> list;
+    for (CsvRows row(embedded_data("vendor_kernels.csv")); row.next();)
+      list.push_back(row["marker"]);
+    return list;
+  }();
+  return std::ranges::any_of(markers,
+                             [&](std::string_view marker) { return contains(name, marker); });
+}
+
+std::string soname_for(std::string_view library, int cuda_major) {
+  const auto row = std::ranges::find(cuda_libraries(), library, &CudaLibrary::name);
+  if (row == cuda_libraries().end()) return {};
+  for (const auto& [major, number] : row->soname_numbers) {
+    if (major == cuda_major) return format("lib{}.so.{}", library, number);
+  }
+  return {};
+}
+
+bool is_vendor_package(const Package& package) {
+  return package.name == "nvidia" ||
+         std::ranges::any_of(cuda_libraries(), [&](const CudaLibrary& library) {
+           if (package.conda) return package.name == library.conda_package;
+           const std::string_view stem =
+               library.pip_package.substr(0, library.pip_package.find("-cu*"));
+           return package.name == stem || package.name.starts_with(format("{}-cu1", stem));
+         });
+}
+
+}  // namespace cuvet::rules

@@ -1,0 +1,49 @@
+// What data/ knows of particular packages and libraries.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/package.hpp"
+
+namespace cuvet::rules {
+
+// docs/tables.md says what each one means.
+enum class Trait {
+  provides,
+  library_folder,
+  preloads,
+  preloads_on_request,
+  same_cuda_major,
+  same_cuda_minor,
+  symptom,
+  default_on,
+  opens
+};
+
+// The value of the row for this package and version, if there is one.
+std::optional<std::string_view> trait_of(const Package& package, Trait trait);
+std::optional<std::string_view> trait_of(std::string_view name, Trait trait);
+
+// The package that is known to bring this library: "torch" for libc10_cuda.so. Else empty.
+std::string_view provider_of(std::string_view library_name);
+
+// One of the packages that NVIDIA's libraries come in.
+bool is_vendor_package(const Package& package);
+
+// A library that another one opens, as cuDNN does libcudnn_ops.so.9.
+struct LibraryPart {
+  std::string name;
+  bool needed = false;  // for any ordinary use
+};
+std::vector<LibraryPart> parts_of(std::string_view library_name);
+
+// Whether a kernel's name shows that it is from one of NVIDIA's static libraries.
+bool is_vendor_kernel(std::string_view name);
+
+// "libcufft.so.11" for cufft and 12. Empty where the table does not say.
+std::string soname_for(std::string_view library, int cuda_major);
+
+}  // namespace cuvet::rules
