@@ -32,7 +32,10 @@ def any_library(rng, path):
     modules = []
     for _ in range(rng.randint(1, 6)):
         kernels = rng.sample(names, rng.randint(0, 2))
-        options = {"compression": rng.choice(["lz4", "zstd"]), "code": bytes(rng.choice([128, MIB]))}
+        options = {
+            "compression": rng.choice(["lz4", "zstd"]),
+            "code": bytes(rng.choice([128, MIB])),
+        }
         archs = rng.sample([70, 75, 80, 86, 90, "90a", 100], rng.randint(1, 4))
         images = cubins(*archs, kernels=kernels, toolkit=rng.choice([118, 124, 130]), **options)
         if rng.random() < 0.4:

@@ -30,8 +30,8 @@ TEST(Signs, TheCoreIsWhatSpansTheMostGenerations) {
 
 TEST(Signs, RivalsAreModulesThatNoGpuLoadsTogether) {
   const judge::Standing general = standing({"80", "90"}, true);
-  EXPECT_TRUE(
-      judge::has_rivals(std::array{general, standing({"80"}, false), standing({"90"}, true)}, false));
+  EXPECT_TRUE(judge::has_rivals(
+      std::array{general, standing({"80"}, false), standing({"90"}, true)}, false));
   EXPECT_FALSE(judge::has_rivals(std::array{general, standing({"80"}, false)}, false));
 }
 
@@ -59,6 +59,17 @@ TEST(Signs, VariantTagsAreWholeWordsToo) {
   EXPECT_EQ(judge::without_variant_tags("libbitsandbytes_cuda128.so"), "libbitsandbytes_*.so");
   EXPECT_EQ(judge::without_variant_tags("sm90a/ops.so"), "*/ops.so");
   EXPECT_EQ(judge::without_variant_tags("libprism80.so"), std::nullopt);
+}
+
+TEST(Signs, GeneralCodeSpansThreeGenerations) {
+  EXPECT_TRUE(judge::is_general(judge::reach_of(built_for({"60", "70", "80", "90"}))));
+  EXPECT_FALSE(judge::is_general(judge::reach_of(built_for({"80", "86", "90"}))));
+  EXPECT_FALSE(judge::is_general(judge::reach_of(built_for({"90a", "100a", "120a"}))));
+}
+
+TEST(Signs, ALibrarysOwnKernelsBearItsName) {
+  EXPECT_TRUE(judge::is_named_after("_ZN6open3d4core4fillEv", "libOpen3D.so.0.20"));
+  EXPECT_FALSE(judge::is_named_after("_ZN6cublas4gemmEv", "libOpen3D.so.0.20"));
 }
 
 }  // namespace

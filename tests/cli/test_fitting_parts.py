@@ -1,0 +1,254 @@
+"""Whether the packages of an environment fit one another. The real loader checks the fixtures."""
+
+import json
+
+import pytest
+from builders import Host, tarred, write, zipped
+from environments import WIDE, Environment, kernels
+from harness import check, findings, report, run, text
+
+CODE = kernels(*WIDE)
+OLD, NEW = "_ZN2at7convertEi", "_ZN2at7convertEl"
+
+
+@pytest.fixture
+def env(tmp_path):
+    return Environment(tmp_path)
+
+
+def install_torch(env, *flags, version="2.8.0", exports=(NEW,), needs=(), **host):
+    library = env.library("torch/lib/libtorch_cuda.so", CODE, *flags, exports=exports, **host)
+    env.install("torch", version, None, *needs)
+    return library
+
+
+def first_fix(env, *flags):
+    return text(env.path, "A100", "580", "--deps", *flags).partition("\n  1. ")[2].split("\n")[:2]
+
+
+@pytest.mark.parametrize("symbol", [OLD, NEW])
+def test_an_extension_for_another_torch(env, symbol):
+    torch = install_torch(env)
+    env.library("torchvision/_C.so", CODE, torch, imports=[symbol])
+    env.install("torchvision", "0.19.1", None, "torch (==2.4.1)")
+    loads = env.loads("torch/lib/libtorch_cuda.so", "torchvision/_C.so")
+    assert loads == (symbol == NEW)
+    assert env.check()["verdict"] == ("native" if loads else "fails")
+    screen = text(env.path, "A100", "580", "--deps")
+    assert "torchvision 0.19.1 asks for torch==2.4.1, and 2.8.0 is installed" in screen
+    assert ("operator torchvision::nms does not exist" in screen) != loads
+    assert ("_C.so (of torchvision 0.19.1) will not run" in screen.splitlines()[0]) != loads
+    assert first_fix(env)[1].strip() in ("pip install torch==2.4.1", "pip install 'torch==2.4.1'")
+    assert check(env.site / "torchvision", "A100", "580", "--deps", code=int(not loads))
+
+
+def test_the_other_string_abi_is_named(env):
+    torch = install_torch(env, exports=["_ZNK5torch4Node4nameB5cxx11Ev"])
+    env.library("addon/_C.so", CODE, torch, imports=["_ZNK5torch4Node4nameEv"])
+    assert "C++ ABI" in str(findings(env.check(code=1))["missing-symbol"]["evidence"])
+
+
+def test_a_plug_in_may_take_symbols_from_a_sibling(env):
+    torch = install_torch(env)
+    env.library("addon/libshared.so", exports=[OLD])
+    env.library("addon/_C.so", CODE, torch, imports=[OLD, "host_callback"])
+    assert env.check()["verdict"] == "native"
+
+
+def test_an_overwritten_nccl(env):
+    nccl = env.library("nvidia/nccl/lib/libnccl.so.2", exports=["ncclGetVersion"])
+    pin = "nvidia-nccl-cu12==2.27.3"
+    install_torch(env, nccl, "-rpath", nccl.parent, imports=["ncclMemFree"], needs=[pin])
+    env.install("nvidia_nccl_cu12", "2.27.3", "nvidia/nccl")
+    env.install("nvidia_nccl_cu11", "2.14.3", "nvidia/nccl")
+    assert not env.loads("torch/lib/libtorch_cuda.so")
+    assert "ncclMemFree" in findings(env.check(code=1))["missing-symbol"]["message"]
+    command = first_fix(env)[1]
+    assert "uninstall -y nvidia-nccl-cu11 " in command and pin in command
+    env.library("nvidia/nccl/lib/libnccl.so.2", exports=["ncclMemFree"])
+    assert findings(env.check(code=0))["overwritten-file"]["severity"] == "warning"
+
+
+@pytest.mark.parametrize(
+    "requirement, broken",
+    [
+        ("nvidia-cublas-cu12==12.8.*", True),
+        ("NVIDIA_cublas.cu12 >=12.1, <13", False),
+        ("nvidia-cublas-cu12==12.8; platform_system == 'Linux' and python_version >= '3.9'", True),
+        ("nvidia-cublas-cu12==12.8; sys_platform == 'win32'", False),
+        ("nvidia-cublas-cu12==12.8; extra == 'cuda'", False),
+        ("kit[blas]", True),
+        ("kit[fft]", False),
+    ],
+)
+def test_pins_with_markers_and_extras(env, requirement, broken):
+    env.library("nvidia/cublas/lib/libcublas.so.12", CODE)
+    env.install("nvidia_cublas_cu12", "12.1.3.1", "nvidia/cublas")
+    env.install("kit", "1.0", None, "nvidia-cublas-cu12==12.8; extra == 'blas'")
+    install_torch(env, needs=[requirement])
+    assert ("pin-conflict" in findings(env.check(code=0))) == broken
+
+
+def test_a_cpu_build(env):
+    env.library("torch/lib/libtorch_cpu.so")
+    env.source("torch/version.py", "__version__ = '2.1.2'\ncuda: Optional[str] = None\n")
+    env.install("torch", "2.1.2")
+    assert "CPU build" in findings(env.check(code=1))["cpu-only-build"]["message"]
+    env.library("other/core.so", CODE)
+    assert findings(env.check(code=0))["cpu-only-build"]["severity"] == "warning"
+    env.library("other/core.so", CODE, env.absent("libc10_cuda.so"))
+    assert "it is a CPU build" in str(findings(env.check(code=1))["missing-library"]["evidence"])
+
+
+@pytest.mark.parametrize(
+    "name, version, code",
+    [
+        ("torchaudio", "2.8.0+cu126", 1),
+        ("torchaudio", "2.8.0+cu128", 0),
+        ("torchvision", "0.23.0+cu126", 0),
+        ("torchvision", "0.23.0+cu118", 1),
+    ],
+)
+def test_builds_for_different_cuda_versions(env, name, version, code):
+    env.source("torch/version.py", "cuda = '12.8'\n")
+    env.library(f"{name}/_C.so", CODE, install_torch(env))
+    env.install(name, version)
+    assert ("mixed-cuda-builds" in findings(env.check(code=code))) == bool(code)
+
+
+def install_cudnn(env, folder, version="9.10.2", **host):
+    for part in "graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled".split():
+        env.library(f"{folder}/lib/libcudnn_{part}.so.9", **host)
+    front = env.library(f"{folder}/lib/libcudnn.so.9", [], "--enable-new-dtags", "-rpath=$ORIGIN")
+    if version:
+        env.install("nvidia_cudnn_cu12", version, folder)
+    return front
+
+
+@pytest.mark.parametrize("version, verdict", [("9.1.0.70", "partial"), ("9.11.0", "native")])
+def test_cudnn_older_than_required(env, version, verdict):
+    front = install_cudnn(env, "nvidia/cudnn", version)
+    install_torch(env, front, "-rpath", front.parent, needs=["nvidia-cudnn-cu12==9.10.2.21"])
+    assert env.check()["verdict"] == verdict
+
+
+@pytest.mark.parametrize("size, severity", [(0, "warning"), (9000, "error")])
+def test_cudnn_mixed_from_two_installations(env, size, severity):
+    front = install_cudnn(env, "nvidia/cudnn")
+    other = install_cudnn(env, "../../../../module", None, data=bytes(size))
+    install_torch(env, front, "--disable-new-dtags", "-rpath", front.parent)
+    assert "mixed-cudnn" not in findings(env.check(code=0))
+    result = env.check("A100", "580", "--env", f"LD_LIBRARY_PATH={other.parent}")
+    assert findings(result)["mixed-cudnn"]["severity"] == severity
+
+
+def test_a_renamed_cudnn_still_opens_its_parts(env):
+    front = env.library("speech.libs/libcudnn-0123abcd.so.8.9.7")
+    env.library("speech/_ext.so", CODE, front, "-z", "nodefaultlib", "-rpath", front.parent)
+    env.install("speech", "1.0")
+    assert "libcudnn_ops_infer.so.8" in text(env.path, "A100", "580", "--deps")
+    assert "nvidia-cudnn-cu12==8.*" in first_fix(env)[1]
+
+
+def test_libraries_that_are_opened_by_name(env):
+    env.library("speech/_ext.so", CODE, data=b"\0libcublas.so.77\0libnccl.so.77")
+    env.install("speech", "1.0")
+    assert findings(env.check(code=1))["missing-library"]["message"].startswith(
+        "it opens libcublas"
+    )
+    env.library("speech/_ext.so", CODE, data=b"\0libcublas.so.77\0libcublas.so.76")
+    assert env.check()["verdict"] == "native"
+
+
+def test_tensorflow_opens_what_its_row_lists(env):
+    code = kernels(*WIDE, toolkit=125)
+    env.library("tensorflow/libtensorflow_framework.so.2", code, "-z", "nodefaultlib")
+    env.install("tensorflow", "2.20.0", None, "nvidia-cudnn-cu12<10,>=9.3; extra == 'and-cuda'")
+    missing = str(env.check(code=1)["files"][0]["findings"])
+    assert all(name in missing for name in ("libcudart.so.12", "libcufft.so.11", "libcudnn.so.9"))
+
+
+@pytest.mark.parametrize(
+    "version, source, verdict",
+    [
+        ("1.18.1", "", "fails"),
+        ("1.18.1", "import ctypes\nctypes.CDLL(join(site, 'nvidia', name))\n", "native"),
+        ("1.18.1", "import torch\n", "native"),
+        ("1.18.1", "def later():\n    import torch\n", "fails"),
+        ("1.22.0", "", "native"),
+    ],
+)
+def test_a_preload_is_assumed_only_where_it_is_made(env, version, source, verdict):
+    blas = env.library("nvidia/cublas/lib/libcublasLt.so.77")
+    env.source("torch/__init__.py")
+    install_torch(env, blas, "-rpath", blas.parent)
+    env.library("onnxruntime/provider.so", CODE, blas)
+    env.source("onnxruntime/__init__.py", source)
+    env.install("onnxruntime_gpu", version, "onnxruntime")
+    result = env.check()
+    assert (result["verdict"], "needs-preload" in findings(result)) == (verdict, version > "1.2")
+    assert env.check("A100", "580", "--env", f"LD_LIBRARY_PATH={blas.parent}", code=0)
+
+
+def test_the_first_fix_cures_the_first_failure(env):
+    names = ["libcublasLt.so.11", "libcufft.so.10"]
+    env.library("demo/core.so", CODE, *map(env.absent, names), runtime=11080)
+    env.install("demo", "1.0")
+    install, _, export = first_fix(env)[1].strip().partition(" && export ")
+    assert set(install.split()[2:]) == {"nvidia-cublas-cu11", "nvidia-cufft-cu11"}
+    env.library(f"nvidia/cublas/lib/{names[0]}")
+    env.library(f"nvidia/cufft/lib/{names[1]}")
+    assert env.check()["verdict"] == "fails" and not env.loads("demo/core.so")
+    assert env.check("A100", "580", "--env", export.partition("${")[0])["verdict"] == "native"
+
+
+def test_the_host_is_named_before_what_imports_it(env):
+    torch = install_torch(env, env.absent("libcupti.so.77"))
+    env.library("addon/_C.so", kernels(90, count=9), torch)
+    assert "(of torch 2.8.0)" in text(env.path, "A100", "580", "--deps").splitlines()[0]
+
+
+@pytest.mark.parametrize("depends, code", [(["cuda-cudart >=12.0,<13.0a0"], 0), (["zlib"], 1)])
+def test_a_conda_package_gets_what_it_depends_on(env, tmp_path, depends, code):
+    library = env.library("libx.so", CODE, env.absent("libcudart.so.12"), "-z", "nodefaultlib")
+    index = json.dumps({"name": "x", "version": "1", "depends": depends}).encode()
+    info, files = {"info/index.json": index}, {"lib/libx.so": library.read_bytes()}
+    split = {"info-x-1.tar.zst": tarred(info, "zst"), "pkg-x-1.tar.zst": tarred(files, "zst")}
+    for name, data in [("x.tar.bz2", tarred(info | files, "bz2")), ("x.conda", zipped(split))]:
+        assert check(write(tmp_path / name, data), "T4", "550", "--deps", code=code)
+
+
+def test_a_conda_environment(env):
+    runtime = Host().library(env.path / "lib/libcudart.so.12")
+    Host().program(env.path / "bin/python3.11", "-Wl,--disable-new-dtags,-rpath,$ORIGIN/../lib")
+    env.library("demo/core.so", CODE, runtime, "-z", "nodefaultlib")
+    env.install("demo", "1.0")
+    record = {"name": "cuda-cudart", "version": "12.4", "files": ["lib/libcudart.so.12"]}
+    write(env.path / "conda-meta/cuda-cudart-12.4-0.json", json.dumps(record))
+    assert "cuda-cudart" in {file["package"] for file in env.check(code=0)["files"]}
+
+
+def test_saved_facts_keep_what_makes_packages_fit(env, tmp_path):
+    env.library("addon/_C.so", CODE, install_torch(env), imports=[OLD])
+    env.source("addon/__init__.py", "from . import _C\n")
+    env.install("addon", "1.0", None, "torch==2.4.1")
+    expected = env.check(code=1)
+    run("inspect", env.path, "--save", tmp_path / "env.cuvet", code=0)
+    env.path.rename(tmp_path / "gone")
+    assert check(tmp_path / "env.cuvet", "A100", "580", "--deps") == expected
+
+
+@pytest.mark.parametrize(
+    "message, reason",
+    [
+        ("AssertionError: Torch not compiled with CUDA enabled", "cpu-only-build"),
+        ("RuntimeError: operator torchvision::nms does not exist", "missing-symbol"),
+        ("ImportError: _C.so: undefined symbol: _ZN3c104cuda9SetDeviceEi", "missing-symbol"),
+        ("libtorch_cuda.so: undefined symbol: ncclMemFree", "overwritten-file"),
+        ("cuDNN version incompatibility: PyTorch was compiled against", "cudnn-too-old"),
+        ("Unable to load any of {libcudnn_cnn.so.9.1.0, libcudnn_cnn.so}", "missing-library"),
+        ("PyTorch and TorchAudio were compiled with different CUDA versions", "mixed-cuda-builds"),
+    ],
+)
+def test_explain_knows_these_failures(message, reason):
+    assert reason in json.dumps(report("explain", "-", input=message, code=0))
