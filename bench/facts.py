@@ -15,7 +15,9 @@ def main(wheel: str) -> None:
         facts = Path(work) / "facts"
         once([CUVET, "inspect", wheel, "--save", str(facts)])
         whole, saved = median([*CHECK, wheel], 3), median([*CHECK, str(facts)], 21)
-        print(f"{Path(wheel).name}: {whole.seconds:.2f} s; its facts: {saved.seconds * 1000:.1f} ms")
+        print(
+            f"{Path(wheel).name}: {whole.seconds:.2f} s; its facts: {saved.seconds * 1000:.1f} ms"
+        )
         show("  MB saved", facts.stat().st_size / 1e6, most=1)
         show("  times faster", whole.seconds / saved.seconds, least=100)
 

@@ -12,8 +12,8 @@ CHECK = [CUVET, "check", "--gpu", "H100", "--driver", "580"]
 LIST = 'find "$1" -type f \\( -name "*.so" -o -name "*.so.*" \\) -exec "$0" -lelf {} \\;'
 
 
-def compare(path: str, theirs: float, least: int) -> None:
-    ours = median([*CHECK, path], 3)
+def compare(path: str, theirs: float, least: int, *flags: str) -> None:
+    ours = median([*CHECK, path, *flags], 3)
     print(f"{Path(path).name}: {ours.seconds:.2f} s against {theirs:.1f} s")
     show("  times faster", theirs / ours.seconds, least=least)
     show("  peak MiB", ours.peak_mib, most=953)
@@ -31,7 +31,7 @@ def main(cuobjdump: str, wheel: str, site: str) -> None:
     with tempfile.TemporaryDirectory() as work:
         script = f'unzip -q "$2" -d "$1"; {LIST}'
         compare(wheel, once(["sh", "-c", script, cuobjdump, f"{work}/wheel", wheel]).seconds, 3)
-        compare(site, median(["sh", "-c", LIST, cuobjdump, site], 1).seconds, 30)
+        compare(site, median(["sh", "-c", LIST, cuobjdump, site], 1).seconds, 30, "--deps")
         small, large = (many_files(Path(work) / str(count), count) for count in (2000, 20000))
         show("time for 20,000 files over that for 2,000", large / small, most=12)
 
