@@ -26,7 +26,7 @@ BARRED = {
 ALLOWED = {("report", "platform/parallel.hpp")}
 NO_FILES = {"base", "model", "rules", "judge", "report"}
 OS_HEADER = re.compile(
-    r"(sys|linux)/.*|(unistd|fcntl|dlfcn|poll|glob|pwd|sched|dirent|spawn|fnmatch)\.h"
+    r"(sys|linux)/.*|(unistd|fcntl|dlfcn|poll|glob|pwd|sched|dirent|spawn|fnmatch|malloc)\.h"
 )
 FILE_HEADER = re.compile(r"filesystem|fstream|iostream|cstdio")
 PUBLIC = {"api", "runtime"}

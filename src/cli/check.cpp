@@ -1,13 +1,17 @@
 #include "app/check.hpp"
 
+#include "app/inputs.hpp"
 #include "app/output.hpp"
 #include "base/error.hpp"
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
+#include "platform/memory.hpp"
 #include "report/ci/ci_reports.hpp"
 #include "report/html/html.hpp"
 #include "report/json/check_json.hpp"
 #include "report/text/check_text.hpp"
+
+#include <algorithm>
 
 namespace cuvet::cli {
 namespace {
@@ -32,6 +36,7 @@ int check_main(const Arguments& args) {
   for (const auto& [flag, write] : kReports) {
     if (const auto path = args.one(flag)) app::check_output_path(*path, args.all("PATH"));
   }
+  if (std::ranges::any_of(args.all("PATH"), app::holds_saved_facts)) platform::prepare_heap();
   Progress progress;
   const CheckResult check =
       app::run_check(args.all("PATH"), {.targets = args.targets(),

@@ -23,4 +23,8 @@ class LargeBuffer {
   std::unique_ptr<char, Release> data_{nullptr, Release{0}};
 };
 
+// Has the heap's next 30 MiB come in large pages, which saves thousands of page faults where many
+// small objects are about to be made. It changes the allocator's settings, so it is for programs.
+void prepare_heap();
+
 }  // namespace cuvet::platform
