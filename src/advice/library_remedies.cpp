@@ -48,6 +48,18 @@ std::string pip_requirement(const Program& program, const std::string& name, int
   return own_numbers ? format("{}=={}.*", package, number->major) : package;
 }
 
+// "tensorflow[and-cuda]==2.20.0", which brings that wheel and the others in versions that fit.
+std::optional<std::string> own_extra(const Part& file, const std::string& wheel) {
+  if (file.owner == nullptr || file.owner->version.empty()) return std::nullopt;
+  for (const Need& need : file.owner->needs) {
+    const auto words = split_any(need.requirement.marker, " =\"'()");
+    const auto mark = std::ranges::find(words, "extra");
+    if (need.requirement.name == wheel && !need.applies && words.end() - mark > 1)
+      return format("{}[{}]=={}", file.owner->name, mark[1], file.owner->version);
+  }
+  return std::nullopt;
+}
+
 // Where that wheel puts its libraries, under site-packages.
 std::string wheel_folder(const rules::CudaLibrary& library, int major) {
   std::string name(library.pip_package.substr(0, library.pip_package.find("-cu*")));
@@ -92,7 +104,9 @@ class MissingLibraries {
         add_distinct(folders_, folder_of_copy(*finding.copies[0]));
         continue;
       }
-      add_distinct(pip_, shell_word(pip_requirement(program, finding.library, major_)));
+      const auto extra = own_extra(file_, pip_name(*library, major_));
+      add_distinct(pip_,
+                   shell_word(extra.value_or(pip_requirement(program, finding.library, major_))));
       const std::string folder = wheel_folder(*library, major_);
       if (file_.python_root && !is_searched(finding.library, folder))
         add_distinct(folders_,

@@ -34,10 +34,16 @@ std::vector<Remedy> match_versions(const Package& own, const Finding& finding) {
                         install(own, shell_word(pin->text()))});
   }
   if (other == nullptr) return remedies;
-  if (!rules::is_vendor_package(*other)) {
+  // With no pin to go by, an installer cannot tell whether an earlier or a later release fits.
+  if (!rules::is_vendor_package(*other) && pin == nullptr) {
+    remedies.push_back(
+        {Effort::install,
+         format("Install the release of {} that was built for {}, or build it from source.",
+                own.name, other->label())});
+  } else if (!rules::is_vendor_package(*other)) {
     remedies.push_back({Effort::install,
-                        format("{} {}, and install a release of {} that was built for it:",
-                               pin == nullptr ? "Keep" : "Or keep", other->label(), own.name),
+                        format("Or keep {}, and install a release of {} that was built for it:",
+                               other->label(), own.name),
                         install(own, format("{}{} {}", own.conda ? "" : "--upgrade ",
                                             shell_word(own.name), pinned(*other)))});
   } else if (pin == nullptr) {
@@ -54,6 +60,13 @@ std::vector<Remedy> package_remedies(const Part& file, const Finding& finding) {
   if (file.owner == nullptr) return {};
   const Package& own = *file.owner;
   const Package* other = finding.other;
+  const auto plugin = rules::trait_of(own, rules::Trait::needs_plugin);
+  if (finding.reason == reason::kCpuOnlyBuild && plugin)
+    return {{Effort::install, "Install its CUDA plug-in:",
+             install(own, shell_word(plugin->substr(plugin->find(' ') + 1)))}};
+  if (finding.reason == reason::kNoBuildForHost)
+    return {{Effort::install, "Install a later release, which has more builds:",
+             install(own, format("--upgrade {} {}", shell_word(own.name), pinned(*other)))}};
   if (finding.reason == reason::kCpuOnlyBuild || (other != nullptr && other->says_cpu_only)) {
     const Package& cpu = finding.reason == reason::kCpuOnlyBuild ? own : *other;
     return {

@@ -15,6 +15,9 @@
 namespace cuvet::extract {
 namespace {
 
+// NVSHMEM ships such a file under the name .ltoir.fatbin.
+constexpr std::string_view kBareLtoMagic = "\xed\x43\x4e\x7f";
+
 void read_device_file(Bytes bytes, FileFacts& file) {
   const bool container = bytes.starts_with(fatbin::kContainerMagic);
   file.format = container                 ? FileFormat::fatbin
@@ -84,7 +87,8 @@ bool is_damaged_binary(std::string_view path, Bytes start) {
   if (!is_named_as_binary(path)) return false;
   // Packages for several platforms hold Mach-O files too, which CUDA left long ago.
   const bool mach_o = start.matches(1, "\xfa\xed\xfe") || start.starts_with("\xca\xfe\xba");
-  return !mach_o && describe_other_file(base_name(path), start).problem;
+  return !mach_o && !start.starts_with(kBareLtoMagic) &&
+         describe_other_file(base_name(path), start).problem;
 }
 
 FileFacts read_binary(std::string_view name, Bytes bytes, Depth depth) {
@@ -112,6 +116,8 @@ FileFacts describe_other_file(std::string_view name, Bytes start) {
     file.problem = {reason::kDamaged, "the file is empty (at offset 0x0)"};
   } else if (text.starts_with("version https://git-lfs")) {
     file.problem = {reason::kDamaged, "this is a Git LFS pointer, not the file; run git lfs pull"};
+  } else if (start.starts_with(kBareLtoMagic)) {
+    file.problem = {reason::kUnsupportedFormat, "it is bare LTO IR, which only a linker takes"};
   } else if ((is_named_as_binary(name) || name.ends_with(".ptx")) && !linker_script) {
     file.problem = {reason::kDamaged,
                     "it does not start as a file of that name should (at offset 0x0)"};

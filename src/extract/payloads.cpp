@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/limits.hpp"
 #include "base/search.hpp"
@@ -19,6 +20,7 @@ namespace {
 constexpr uint64_t kBlockBytes = 128 * kKiB;
 // Up to this many cubins, each is opened for its toolkit. Past it, one stands for its module.
 constexpr size_t kMostCubinsOpened = 256;
+constexpr size_t kModulesNamedInBulk = 32;
 // PTX is read only to warn of kernels that trap.
 constexpr uint64_t kMostPtxBytes = 256 * kMiB;
 
@@ -177,16 +179,18 @@ void sample_sets(Bytes bytes, FileFacts& file, void (*settle)(Bytes, fatbin::Mod
   });
 }
 
+bool is_small(fatbin::Module& module) {
+  const fatbin::Image* image = module.fullest_image();
+  return image != nullptr && image->expanded_bytes <= kBlockBytes;
+}
+
 // One toolkit built it, and no kernel's name sways its verdict. That leaves the modules without
 // kernels to find, which are the small ones.
 void read_vendor_library(Bytes bytes, FileFacts& file) {
   sample_sets(bytes, file, read_kernel_names);
   std::vector<fatbin::Module*> small;
   for (fatbin::Module& module : file.modules) {
-    const fatbin::Image* image = module.fullest_image();
-    if (module.role != fatbin::Role::on_demand && image != nullptr &&
-        image->expanded_bytes <= kBlockBytes)
-      small.push_back(&module);
+    if (module.role != fatbin::Role::on_demand && is_small(module)) small.push_back(&module);
   }
   for_each_in_file(bytes, small, small.size() * kBlockBytes,
                    [&](fatbin::Module& module) { settle_has_kernels(bytes, module); });
@@ -208,13 +212,33 @@ void read_some_ptx(Bytes bytes, FileFacts& file) {
   read_images(bytes, std::move(images));
 }
 
+// Names tell specialists from general code. Hundreds of alike modules for three generations or more
+// are general whatever their kernels are called, so the first of them speak for the rest.
+bool is_bulk(const FileFacts& file, const ModuleSet& set) {
+  std::set<int> generations;
+  for (const fatbin::Image& image : file.first_of(set).images)
+    generations.insert(image.arch.cc.major);
+  return set.members.size() > 4 * kModulesNamedInBulk && generations.size() >= 3;
+}
+
 void read_each_module(Bytes bytes, FileFacts& file) {
   const size_t cubins = images_where(file, [](const fatbin::Module&, const fatbin::Image& image) {
                           return is_readable_cubin(image);
                         }).size();
   std::vector<fatbin::Module*> modules;
   for (fatbin::Module& module : file.modules) modules.push_back(&module);
+  std::vector<std::vector<fatbin::Module*>> bulks;
+  std::set<const fatbin::Module*> unnamed;
+  for (const ModuleSet& set : group_modules(file.modules)) {
+    if (!is_bulk(file, set)) continue;
+    const auto& members = bulks.emplace_back(members_of(file, set));
+    unnamed.insert(members.begin() + kModulesNamedInBulk, members.end());
+  }
   for_each_in_file(bytes, modules, modules.size() * kBlockBytes, [&](fatbin::Module& module) {
+    if (unnamed.count(&module) > 0) {
+      if (is_small(module)) settle_has_kernels(bytes, module);
+      return read_cheap_toolkits(bytes, module);
+    }
     read_kernel_names(bytes, module);
     read_cheap_toolkits(bytes, module);
     for (fatbin::Image& image : module.images) {
@@ -222,6 +246,7 @@ void read_each_module(Bytes bytes, FileFacts& file) {
     }
     sample_toolkits(bytes, {&module});
   });
+  for (const auto& members : bulks) sample_toolkits(bytes, members);
   read_some_ptx(bytes, file);
 }
 

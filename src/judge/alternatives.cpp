@@ -47,7 +47,8 @@ void mark_named_variants(TargetResult& result, bool strict) {
   std::map<std::string, std::vector<FileResult*>> families;
   std::set<std::string_view> needed;
   for (FileResult& file : result.files) {
-    const bool variant = !file.file->in_static_library() && uses_cuda(file.facts());
+    const bool variant = !file.file->in_static_library() && uses_cuda(file.facts()) &&
+                         !is_for_another_host(*file.file);
     if (std::string key = variant ? variant_key(*file.file) : ""; !key.empty())
       families[key].push_back(&file);
     needed.insert(file.facts().linkage.needed.begin(), file.facts().linkage.needed.end());

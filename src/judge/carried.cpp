@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "judge/core.hpp"
 #include "model/library_name.hpp"
 #include "rules/packages.hpp"
 #include "rules/tables.hpp"
@@ -19,7 +20,7 @@ const rules::CudaLibrary* library_of(const Part& file) {
 std::set<const Part*> used_files(const Program& program, std::vector<const Part*> queue) {
   std::multimap<std::string_view, const Part*> named;
   for (const Part& part : program.parts) {
-    if (is_vendor_file(part)) named.emplace(part.facts->library_name(), &part);
+    named.emplace(part.facts->library_name(), &part);
   }
   std::set<const Part*> used(queue.begin(), queue.end());
   const auto use = [&](const Part* part) {
@@ -59,6 +60,28 @@ void add_required(const Program& program, std::vector<const Part*>& roots,
   }
 }
 
+// Beside a core, a binding with no kernels may never be imported, as CuPy's for NCCL. Of several
+// builds, only one is.
+std::vector<const Part*> without_optional_files(std::vector<const Part*> files) {
+  std::map<const Package*, bool> has_core;
+  std::map<std::string, size_t> builds;
+  for (const Part* file : files) {
+    if (file->python_root) ++builds[variant_key(*file)];
+  }
+  builds.erase("");
+  std::erase_if(files, [&](const Part* file) {
+    if (!file->python_root || file->owner == nullptr ||
+        file->loading == python::Loading::on_import || opens_for_its_package(*file))
+      return false;
+    const auto [known, added] = has_core.try_emplace(file->owner);
+    if (added) known->second = !core_of(*file->owner, file->facts->machine).empty();
+    const auto family = builds.find(variant_key(*file));
+    return (known->second && file->facts->modules.empty()) ||
+           (family != builds.end() && family->second > 1);
+  });
+  return files;
+}
+
 // A program that links to a special library, and to few others, is there to use it.
 bool links_for_its_own_sake(const Part& part) {
   const auto is_cudas = [](const std::string& name) {
@@ -84,14 +107,16 @@ std::map<const Part*, Carried> carried_files(const Program& program) {
     const rules::CudaLibrary* library = library_of(part);
     has_more_than_profilers |=
         library == nullptr ? !is_vendor_file(part) : library->use != rules::LibraryUse::profiler;
-    if (is_vendor_file(part) || part.in_static_library()) continue;
+    if (is_vendor_file(part) || part.in_static_library() || is_for_another_host(part)) continue;
     roots.push_back(&part);
     has_framework |= part.python_root && uses_cuda(*part.facts);
     if (links_for_its_own_sake(part))
       wanted_by_name.insert(part.facts->linkage.needed.begin(), part.facts->linkage.needed.end());
   }
-  add_required(program, roots, used_files(program, roots));
-  const std::set<const Part*> required = used_files(program, roots);
+  std::vector<const Part*> surely = without_optional_files(roots);
+  add_required(program, surely, used_files(program, surely));
+  const std::set<const Part*> required = used_files(program, surely);
+  const std::set<const Part*> reachable = used_files(program, roots);
   std::map<const Part*, Carried> carried;
   for (const Part& part : program.parts) {
     const rules::CudaLibrary* library = library_of(part);
@@ -99,7 +124,9 @@ std::map<const Part*, Carried> carried_files(const Program& program) {
     const bool own_sake = wanted_by_name.count(part.facts->library_name()) > 0;
     if (use == rules::LibraryUse::profiler && has_more_than_profilers && !own_sake) {
       carried[&part] = Carried::profiler;
-    } else if ((part.is_carried && !roots.empty()) ||
+    } else if (is_vendor_file(part) && required.count(&part) == 0 && reachable.count(&part) > 0) {
+      carried[&part] = Carried::on_request;
+    } else if (is_for_another_host(part) || (part.is_carried && !roots.empty()) ||
                (has_framework && is_vendor_file(part) && required.count(&part) == 0)) {
       carried[&part] = Carried::unused;
     } else if (use == rules::LibraryUse::special && required.count(&part) > 0 && !own_sake) {

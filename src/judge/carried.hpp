@@ -8,8 +8,9 @@ namespace cuvet::judge {
 
 enum class Carried {
   profiler,
-  special,  // loaded, but for a feature that few programs use
-  unused,   // a static library in a Python package, or one of NVIDIA's that nothing loads
+  special,     // loaded, but for a feature that few programs use
+  on_request,  // only files that the import need not load lead to it
+  unused,      // a static library in a Python package, or a library that nothing loads
 };
 
 // The files that a program carries and that ordinary use does not run. A library that is checked by

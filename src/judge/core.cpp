@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
+#include "rules/packages.hpp"
 #include "rules/tables.hpp"
 
 namespace cuvet::judge {
@@ -78,6 +80,33 @@ std::vector<const Part*> core_of(const Package& package, object::Machine machine
       core.push_back(file);
   }
   return core;
+}
+
+bool opens_for_its_package(const Part& file) {
+  const auto row =
+      file.owner == nullptr ? std::nullopt : rules::trait_of(*file.owner, rules::Trait::opens);
+  return row && file.facts->name.starts_with(row->substr(0, row->find(' ')));
+}
+
+std::vector<const Part*> builds_for_its_host(const Package& package) {
+  const auto host = std::ranges::find_if(
+      package.hosts, [](const Package* each) { return each->cuda.has_value(); });
+  std::vector<const Part*> builds;
+  if (host == package.hosts.end()) return builds;
+  const Version cuda = (*host)->cuda.value();
+  const std::string tag = format("cuda{}{}", cuda.major, cuda.minor);
+  std::ranges::copy_if(package.files, std::back_inserter(builds),
+                       [&](const Part* file) { return contains(file->facts->name, tag); });
+  return builds;
+}
+
+bool is_for_another_host(const Part& file) {
+  if (file.owner == nullptr || !contains(file.facts->name, "cuda")) return false;
+  const std::string key = variant_key(file);
+  return !key.empty() &&
+         std::ranges::any_of(builds_for_its_host(*file.owner), [&](const Part* build) {
+           return build != &file && variant_key(*build) == key;
+         });
 }
 
 }  // namespace cuvet::judge

@@ -112,6 +112,28 @@ Finding missing_library(const Program& program, const Part& file, const Dependen
   return finding;
 }
 
+// A requirement that is not installed, and is named after the library: libcudf-cu12 for libcudf.so.
+std::optional<Finding> missing_requirement(const Part& file, const Dependency& dependency) {
+  const std::string stem = python::normal_name(split_library_name(dependency.name).stem);
+  if (file.owner == nullptr || stem.size() < 3 ||
+      (file.place.tree != kDisk && !file.tree->is_image()))
+    return std::nullopt;
+  for (const Need& need : file.owner->needs) {
+    const std::string name = format("-{}-", need.requirement.name);
+    if (!need.applies || need.installed != nullptr ||
+        (!contains(name, format("-{}-", stem)) && !contains(name, format("-lib{}-", stem))))
+      continue;
+    return Finding{
+        .reason = reason::kMissingLibrary,
+        .severity = Severity::error,
+        .message = format("it needs {}, which the loader will not find", dependency.name),
+        .evidence = {describe_pin(*file.owner, need) + ", which is not installed"},
+        .library = dependency.name,
+        .pin = &need};
+  }
+  return std::nullopt;
+}
+
 Finding missing_symbol(const Program& program, const Part& file, const object::Import& import,
                        const Dependency* dependency) {
   const std::string name = shortened(demangle(import.symbol), 120) +
@@ -212,6 +234,9 @@ std::vector<Finding> library_findings(const Program& program, const Part& file,
     } else if (!dependency.optional && (rules::find_cuda_library(dependency.name) != nullptr ||
                                         !rules::provider_of(dependency.name).empty())) {
       findings.push_back(missing_library(program, file, dependency, options));
+    } else if (auto finding =
+                   dependency.at_run_time ? std::nullopt : missing_requirement(file, dependency)) {
+      findings.push_back(std::move(*finding));
     }
   }
   if (auto finding = lacks_symbol ? std::nullopt : undefined_symbols(program, file))

@@ -6,6 +6,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "judge/carried.hpp"
+#include "judge/core.hpp"
 #include "judge/cudnn.hpp"
 #include "rules/packages.hpp"
 #include "rules/tables.hpp"
@@ -62,6 +63,18 @@ std::optional<Finding> mixed_builds(const Package& package) {
   return finding;
 }
 
+std::optional<Finding> no_build_for_host(const Package& package) {
+  const auto name = rules::trait_of(package, rules::Trait::build_for_cuda_of);
+  const auto host = std::ranges::find(package.hosts, name.value_or(""), &Package::name);
+  if (host == package.hosts.end() || !(*host)->cuda || !builds_for_its_host(package).empty())
+    return std::nullopt;
+  Finding finding{reason::kNoBuildForHost, Severity::error, Basis::documented,
+                  format("{} has no build for the CUDA {} of {}, so it runs without the GPU",
+                         package.label(), (*host)->cuda.value().str(), (*host)->label())};
+  finding.other = *host;
+  return finding;
+}
+
 // Beside another GPU framework, a CPU build may be just what its owner chose.
 bool has_an_independent_framework(const Program& program, const Package& package) {
   return std::ranges::none_of(package.hosts,
@@ -78,12 +91,19 @@ bool has_an_independent_framework(const Program& program, const Package& package
 }
 
 std::optional<Finding> cpu_only(const Program& program, const Package& package) {
-  if (!package.says_cpu_only || has_cuda_code(package)) return std::nullopt;
+  const auto plugin = rules::trait_of(package, rules::Trait::needs_plugin);
+  const auto is_the_plugin = [&](const Package& other) {
+    return other.name.starts_with(plugin->substr(0, plugin->find(' ')));
+  };
+  const bool lacks_plugin =
+      plugin && !package.root.empty() && std::ranges::none_of(program.packages, is_the_plugin);
+  if ((!package.says_cpu_only && !lacks_plugin) || has_cuda_code(package)) return std::nullopt;
   return Finding{
       reason::kCpuOnlyBuild,
       has_an_independent_framework(program, package) ? Severity::warning : Severity::error,
       Basis::documented,
-      format("{} is a CPU build: it has no CUDA code, and cannot use this GPU", package.label())};
+      format("{} is a CPU build{}: it has no CUDA code, and cannot use this GPU", package.label(),
+             lacks_plugin ? " without its plug-in" : "")};
 }
 
 class PackageJudge {
@@ -133,6 +153,7 @@ class PackageJudge {
     };
     add(old_cudnn_finding(package), Verdict::partial);
     add(mixed_builds(package), Verdict::fails);
+    add(no_build_for_host(package), Verdict::fails);
     add(cpu_only(program_, package), Verdict::fails);
   }
 

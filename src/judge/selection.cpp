@@ -142,7 +142,7 @@ Selector::Author Selector::author_of(size_t set) {
       if (is_named_after(all[i].name, file_.library_name())) return known.emplace(Author::own);
       vendor = vendor || rules::is_vendor_kernel(all[i].name);
     }
-    lead += vendor ? 1 : -1;
+    if (!all.empty()) lead += vendor ? 1 : -1;
   }
   return known.emplace(lead > 0 ? Author::vendor : Author::unknown);
 }

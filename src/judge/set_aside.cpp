@@ -40,7 +40,7 @@ void leave_out_carried(FileResult& file, Carried carried) {
   if (carried == Carried::unused)
     return leave_out(file, Severity::note, "nothing here loads it, so it does not count");
   // What links to a library cannot load without it, used or not.
-  if (file.unloadable && file.file->is_linked) return;
+  if (file.unloadable && file.file->is_linked && carried != Carried::on_request) return;
   leave_out(file, Severity::warning,
             carried == Carried::profiler
                 ? "profiling through this library will not work; nothing else needs it"
@@ -84,7 +84,9 @@ class PackageSorter {
 
   void run() {
     for (FileResult* file : files_) {
-      if (file->facts().problem || is_default_on(*file->file, gpu_)) continue;
+      if (file->facts().problem || is_default_on(*file->file, gpu_) ||
+          opens_for_its_package(*file->file))
+        continue;
       if (!is_core(*file)) {
         sort(*file);
       } else if (file->misfit && core_fits_) {

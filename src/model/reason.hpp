@@ -60,6 +60,7 @@ constexpr Reason kSetAside{"set-aside"};
 constexpr Reason kPinConflict{"pin-conflict"};
 constexpr Reason kCpuOnlyBuild{"cpu-only-build"};
 constexpr Reason kMixedCudaBuilds{"mixed-cuda-builds"};
+constexpr Reason kNoBuildForHost{"no-build-for-host"};
 constexpr Reason kOverwrittenFile{"overwritten-file"};
 constexpr Reason kCudnnTooOld{"cudnn-too-old"};
 constexpr Reason kMixedCudnn{"mixed-cudnn"};

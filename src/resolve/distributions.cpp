@@ -54,7 +54,7 @@ class Records {
     if (!record.path.ends_with("info/index.json")) return;
     // An archive's own record lists no files. In a .conda, they are in another tar beside it.
     const Tree& tree = program_.trees[record.tree];
-    const bool split = tree.location.leaf().starts_with("info-");
+    const bool split = record.tree != kDisk && tree.location.leaf().starts_with("info-");
     const auto holder =
         std::span(tree.location.names).first(tree.location.names.size() - (split ? 1 : 0));
     for (Part& part : program_.parts) {

@@ -37,9 +37,10 @@ bool is_loaded_on_import(const Part* part) {
 
 // A host that was not read may have loaded any of NVIDIA's libraries.
 Preload preload_of(const Part& part) {
-  if (part.owner == nullptr) return Preload::yes;
+  // Nor is one of NVIDIA's ever the first to be loaded.
+  if (part.owner == nullptr || rules::is_vendor_package(*part.owner)) return Preload::yes;
   const auto is_unread = [](const Package* host) {
-    return host->files.empty() && rules::trait_of(*host, rules::Trait::preloads);
+    return host->files.empty() && rules::trait_of(*host, rules::Trait::preloads) == "yes";
   };
   return std::ranges::any_of(part.owner->hosts, is_unread) ? Preload::yes : part.owner->preload;
 }
@@ -171,12 +172,13 @@ class Loader {
     SearchPath python;
     if (is_python_library(*root.part)) add_python_folders(python, *root.part, name);
     // What a package has loaded wins over the system's copy. What it may be asked to load does not.
-    const auto on_request = std::ranges::stable_partition(
-        python, [](const SearchFolder& folder) { return folder.via != Via::on_request; });
-    path.insert(path.end(), python.begin(), on_request.begin());
+    const auto on_request = std::stable_partition(
+        python.begin(), python.end(),
+        [](const SearchFolder& folder) { return folder.via != Via::on_request; });
+    path.insert(path.end(), python.begin(), on_request);
     if (!facts.is_windows() && !facts.linkage.no_default_folders)
       std::ranges::copy(system().system_folders(name, facts.machine), std::back_inserter(path));
-    std::ranges::copy(on_request, std::back_inserter(path));
+    path.insert(path.end(), on_request, python.end());
     return path;
   }
 

@@ -12,22 +12,24 @@
 namespace cuvet::resolve {
 namespace {
 
-std::optional<int> cuda_major_of(const FileFacts& file) {
-  for (const fatbin::Module& module : file.modules) {
-    for (const fatbin::Image& image : module.images) {
-      if (image.toolkit) return image.toolkit->major;
+std::optional<int> cuda_major_of(const Package& package) {
+  for (const Part* file : package.files) {
+    for (const fatbin::Module& module : file->facts->modules) {
+      for (const fatbin::Image& image : module.images) {
+        if (image.toolkit) return image.toolkit->major;
+      }
     }
   }
   return std::nullopt;
 }
 
-// TensorFlow puts the names together at run time, so only data/packages.csv has them.
+// TensorFlow and JAX put the names together at run time, so only data/packages.csv has them.
 std::vector<std::string> listed_names(const Part& part) {
   const auto row =
       part.owner == nullptr ? std::nullopt : rules::trait_of(*part.owner, rules::Trait::opens);
   const auto words = split(row.value_or(""), ' ');
   const auto major =
-      row && part.facts->name.starts_with(words[0]) ? cuda_major_of(*part.facts) : std::nullopt;
+      row && part.facts->name.starts_with(words[0]) ? cuda_major_of(*part.owner) : std::nullopt;
   std::vector<std::string> names;
   for (size_t i = 1; major && i < words.size(); ++i) {
     std::string name = rules::soname_for(words[i], *major);

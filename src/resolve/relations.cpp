@@ -133,8 +133,10 @@ class Relator {
                           });
     if (rules::trait_of(package, rules::Trait::preloads_on_request)) {
       package.preload = Preload::on_request;
+    } else if (const auto row = rules::trait_of(package, rules::Trait::preloads)) {
+      package.preload = row == "yes" ? Preload::yes : Preload::no;
     } else if (in_doubt || finds || (loads_globally && asks_for("nvidia-")) ||
-               asks_for("cuda-pathfinder") || rules::trait_of(package, rules::Trait::preloads)) {
+               asks_for("cuda-pathfinder")) {
       package.preload = Preload::yes;
     }
   }

@@ -24,22 +24,18 @@ struct TraitRow {
 
 const std::vector<TraitRow>& trait_rows() {
   static const auto rows = [] {
-    constexpr std::array<std::string_view, 9> kNames{"provides",
-                                                     "library-folder",
-                                                     "preloads",
-                                                     "preloads-on-request",
-                                                     "same-cuda-major",
-                                                     "same-cuda-minor",
-                                                     "symptom",
-                                                     "default-on",
-                                                     "opens"};
+    constexpr std::array<std::string_view, 11> kNames{
+        "provides",        "library-folder",  "preloads",         "preloads-on-request",
+        "same-cuda-major", "same-cuda-minor", "symptom",          "default-on",
+        "opens",           "needs-plugin",    "build-for-cuda-of"};
     std::vector<TraitRow> table;
     for (CsvRows row(embedded_data("packages.csv")); row.next();) {
       const auto* name = std::ranges::find(kNames, row["trait"]);
       if (name == kNames.end())
         throw Error(format("data/packages.csv has no trait {}", row["trait"]));
-      table.push_back({row["package"], row["versions"], static_cast<Trait>(name - kNames.begin()),
-                       row["value"]});
+      for (const std::string_view package : split(row["package"], ' '))
+        table.push_back(
+            {package, row["versions"], static_cast<Trait>(name - kNames.begin()), row["value"]});
     }
     return table;
   }();

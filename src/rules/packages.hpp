@@ -20,7 +20,9 @@ enum class Trait {
   same_cuda_minor,
   symptom,
   default_on,
-  opens
+  opens,
+  needs_plugin,
+  build_for_cuda_of
 };
 
 // The value of the row for this package and version, if there is one.

@@ -162,9 +162,11 @@ DiskFiles find_files(const std::vector<std::string>& paths, const Reader& reader
   for (size_t i = 0; i < paths.size(); ++i) walker.add_argument(paths[i], i);
   std::vector<Candidate>& all = walker.candidates;
   // Python source is read only where there are native files for it to load.
-  const auto source = std::ranges::partition(
-      all, [](const Candidate& c) { return c.file.named || !c.real_path.ends_with(".py"); });
-  const size_t others = all.size() - source.size();
+  const auto source = std::partition(all.begin(), all.end(), [](const Candidate& c) {
+    return c.file.named || !c.real_path.ends_with(".py");
+  });
+  const auto others = static_cast<size_t>(source - all.begin());
+  const size_t sources = all.size() - others;
   platform::parallel_for(
       others, [&](size_t i) { sniff(all[i], reader); }, others * kStartBytes);
   std::set<std::string_view> native;
@@ -172,13 +174,13 @@ DiskFiles find_files(const std::vector<std::string>& paths, const Reader& reader
     if (candidate.wanted) native.insert(folder_in_site_packages(candidate.real_path));
   }
   platform::parallel_for(
-      source.size(),
+      sources,
       [&](size_t i) {
         Candidate& candidate = all[others + i];
         if (native.count(folder_in_site_packages(candidate.real_path)) > 0)
           sniff(candidate, reader);
       },
-      source.size() * kStartBytes);
+      sources * kStartBytes);
   for (Candidate& candidate : all) {
     if (!std::holds_alternative<std::monostate>(candidate.text))
       found.tree.nodes[candidate.real_path].text = std::move(candidate.text);

@@ -119,7 +119,7 @@ class Decoder {
   }
   template <typename T>
   void get(std::optional<T>& value) {
-    if (number(1) == 1) get(value.emplace());
+    if (number(1) == 1) get(value.emplace(T()));
   }
   template <typename T>
   void get(std::vector<T>& items) {

@@ -252,3 +252,51 @@ def test_saved_facts_keep_what_makes_packages_fit(env, tmp_path):
 )
 def test_explain_knows_these_failures(message, reason):
     assert reason in json.dumps(report("explain", "-", input=message, code=0))
+
+
+@pytest.mark.parametrize(
+    "version, builds, reason",
+    [
+        ("0.44.1", {125: 80}, "no-build-for-host"),
+        ("0.50.2", {125: 80}, "native"),
+        ("0.44.1", {125: 80, 128: 90}, "no-image"),
+        ("0.44.1", {125: 90, 128: 80}, "native"),
+    ],
+)
+def test_the_build_for_torchs_cuda_is_the_one_that_counts(env, version, builds, reason):
+    env.source("torch/version.py", "cuda = '12.8'\n")
+    install_torch(env)
+    for cuda, arch in builds.items():
+        env.library(f"bitsandbytes/libbitsandbytes_cuda{cuda}.so", kernels(arch))
+    env.install("bitsandbytes", version, None, "torch")
+    assert env.check(code=int(reason != "native"))["files"][0]["reason"] == reason
+
+
+def test_a_library_of_a_requirement_that_is_not_installed(env):
+    env.library("libcudf/libcudf.so", CODE, env.absent("libnvcomp.so.5"), env.absent("libother.so"))
+    env.install("libcudf_cu12", "26.10", "libcudf", "nvidia-libnvcomp-cu12==5.*", "numpy")
+    assert "libnvcomp.so.5" in findings(env.check(code=1))["missing-library"]["message"]
+    assert first_fix(env)[1].strip() == "pip install 'nvidia-libnvcomp-cu12==5.*'"
+
+
+def test_jax_without_its_plug_in(env):
+    env.library("jaxlib/_jax.so")
+    env.install("jaxlib", "0.6.0")
+    assert first_fix(env)[1].strip() == "pip install 'jax[cuda12]'"
+    env.install("jax_cuda12_plugin", "0.6.0")
+    assert env.check(code=0)
+
+
+def test_cupy_13_cannot_do_without_nvrtc(env):
+    env.library("cupy/cub.so", kernels(*WIDE, toolkit=129))
+    env.library("cupy/nvrtc.abi3.so", [], "-z", "nodefaultlib")
+    env.library("nvidia/cuda_nvrtc/lib/libnvrtc.so.12")
+    env.source("cupy/__init__.py", "ctypes.CDLL('nvidia/nccl/lib/libnccl.so.2')\n")
+    env.install("cupy_cuda12x", "13.6.0", "cupy")
+    assert "libnvrtc.so.12" in findings(env.check(code=1))["missing-library"]["message"]
+
+
+def test_a_missing_library_is_installed_through_the_packages_extra(env):
+    env.library("demo/core.so", CODE, env.absent("libcublas.so.11"))
+    env.install("demo", "1.0", None, 'nvidia-cublas-cu11; extra == "and-cuda"')
+    assert first_fix(env)[1].strip().startswith("pip install 'demo[and-cuda]==1.0'")

@@ -200,3 +200,30 @@ def test_code_made_at_run_time_takes_a_floor_from_nvrtc(tmp_path):
     assert findings(check(path, "V100", "580", code=1))["compiler-lacks-gpu"]["severity"] == "error"
     opener = Host(data=b"\0libnvrtc.so.13\0libnvrtc.so.12").library(path)
     assert check(opener, "A100", "535", code=0)["min_driver"] == "525.60.13"
+
+
+@pytest.mark.parametrize("source, verdict", [("", "native"), ("from . import nccl\n", "fails")])
+def test_a_library_that_only_a_binding_leads_to(env, source, verdict):
+    nccl = env.absent("libnccl.so.2", runtime=13000)
+    env.library("demo/core.so", kernels(*WIDE), runtime=12000)
+    env.library("demo/nccl.so", [], nccl, "-rpath", nccl.parent)
+    env.source("demo/__init__.py", source)
+    env.install("demo", "1.0")
+    assert env.check("A100", "535")["verdict"] == verdict
+
+
+def test_bare_lto_ir_is_not_damage(env):
+    env.library("demo/core.so", kernels(*WIDE))
+    env.source("demo/device.ltoir.fatbin", b"\xed\x43\x4e\x7f" + bytes(60))
+    assert env.check()["verdict"] == "native"
+    alone = check(env.site / "demo/device.ltoir.fatbin", "A100", code=3)
+    assert alone["files"][0]["reason"] == "unsupported-format"
+
+
+def test_a_bulk_of_general_modules_is_judged_from_a_sample(tmp_path):
+    general = kernels(70, 80, 90, count=130, code=bytes(200_000), compression="zstd")
+    path = Host(general + kernels(90, name="extra")).library(tmp_path / "libk.so")
+    partial = findings(check(path, "A100", code=1))["no-image"]
+    assert (partial["kernels"], partial["message"][:8]) == (["extra0"], "1 of 131")
+    failed = findings(check(path, "RTX 5090", code=1))["no-image"]
+    assert failed["more_kernels"] and "kernel0" in failed["kernels"]

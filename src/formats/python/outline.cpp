@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/search.hpp"
 #include "base/text.hpp"
@@ -137,8 +138,11 @@ class Outliner {
     if (word == "if" && contains(text, "TYPE_CHECKING")) block.when = Loading::lazily;
     blocks_.push_back(block);
     // "try: import x" on one line
-    if (const size_t colon = text.find(':'); colon != std::string_view::npos && word != "def")
-      add_import(trim(text.substr(colon + 1)), block.when);
+    const size_t colon = text.find(':');
+    const std::string_view rest =
+        colon == std::string_view::npos ? "" : trim(text.substr(colon + 1));
+    if (rest.starts_with("raise")) raise_again(block);
+    if (word != "def") add_import(rest, block.when);
   }
 
  private:
@@ -157,7 +161,8 @@ class Outliner {
 
   // A handler that raises makes its `try` no guard.
   void raise_again(const Block& block) {
-    for (size_t i = block.guard.first; block.is_handler && i < block.guard.end; ++i) {
+    if (!block.is_handler || !raised_.emplace(block.guard.first, block.guard.end).second) return;
+    for (size_t i = block.guard.first; i < block.guard.end; ++i) {
       Loading& when = outline.mentions[i].when;
       if (when == Loading::guarded) when = block.guard.outer;
     }
@@ -209,6 +214,7 @@ class Outliner {
   }
 
   std::vector<Block> blocks_;
+  std::set<std::pair<size_t, size_t>> raised_;
 };
 
 }  // namespace

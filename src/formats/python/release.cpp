@@ -104,9 +104,9 @@ std::optional<Release> Release::parse(std::string_view text) {
     number =
         rest.size() > 1 && is_digit(rest[1]) && take(rest, ".") ? take_number(rest) : std::nullopt;
   }
-  const auto take_phase = [&](int64_t phase, std::initializer_list<std::string_view> words) {
+  const auto take_phase = [&](int64_t rank, std::initializer_list<std::string_view> words) {
     const auto found = release.phase == kFinal ? take_tag(rest, words) : std::nullopt;
-    if (found) std::tie(release.phase, release.phase_number) = std::pair(phase, *found);
+    if (found) std::tie(release.phase, release.phase_number) = std::pair(rank, *found);
   };
   take_phase(0, {"alpha", "a"});
   take_phase(1, {"beta", "b"});
