@@ -227,6 +227,9 @@ void read_each_module(Bytes bytes, FileFacts& file) {
                         }).size();
   std::vector<fatbin::Module*> modules;
   for (fatbin::Module& module : file.modules) modules.push_back(&module);
+  // One toolkit built each of NVIDIA's libraries, and none is built without a GPU's kernels by
+  // mistake.
+  const bool nvidias = rules::find_cuda_library(file.library_name()) != nullptr;
   std::vector<std::vector<fatbin::Module*>> bulks;
   std::set<const fatbin::Module*> unnamed;
   for (const ModuleSet& set : group_modules(file.modules)) {
@@ -242,12 +245,13 @@ void read_each_module(Bytes bytes, FileFacts& file) {
     read_kernel_names(bytes, module);
     read_cheap_toolkits(bytes, module);
     for (fatbin::Image& image : module.images) {
-      if (cubins <= kMostCubinsOpened && is_readable_cubin(image)) read_toolkit(bytes, image);
+      if (!nvidias && cubins <= kMostCubinsOpened && is_readable_cubin(image))
+        read_toolkit(bytes, image);
     }
     sample_toolkits(bytes, {&module});
   });
   for (const auto& members : bulks) sample_toolkits(bytes, members);
-  read_some_ptx(bytes, file);
+  if (!nvidias) read_some_ptx(bytes, file);
 }
 
 // NVIDIA's own libraries hold tens of thousands of PTX images, whose headers nvcc wrote.

@@ -8,6 +8,7 @@
 #include "formats/archive/record.hpp"
 #include "formats/object/loader_cache.hpp"
 #include "model/tree.hpp"
+#include "source/python_packages.hpp"
 
 namespace cuvet::extract {
 namespace {
@@ -40,6 +41,14 @@ FileList read_file_list(std::string_view text) {
   return list;
 }
 
+// An installed package's tests are much of its source, and load nothing for it.
+bool is_wanted_source(std::string_view path) {
+  if (!path.ends_with(".py")) return false;
+  const size_t package = source::folder_in_site_packages(path).size();
+  const std::string_view rest = path.substr(package);
+  return package == 0 || !(contains(rest, "/tests/") || contains(rest, "/testing/"));
+}
+
 bool is_conda_record(std::string_view path) {
   return path.ends_with(".json") &&
          (path == "info/index.json" || path.ends_with("/info/index.json") ||
@@ -67,7 +76,7 @@ TextFacts read_conda_record(std::string_view text) {
 }  // namespace
 
 bool is_wanted_text(std::string_view path) {
-  return path.ends_with(".py") || path.starts_with("etc/ld.so.") || is_conda_record(path) ||
+  return is_wanted_source(path) || path.starts_with("etc/ld.so.") || is_conda_record(path) ||
          path.ends_with(".dist-info/RECORD") || path.ends_with(".dist-info/METADATA");
 }
 
