@@ -1,6 +1,7 @@
 #include "report/text/page.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
