@@ -20,15 +20,13 @@ bool has_cuda_code(const Package& package) {
 }
 
 bool is_gpu_package(const Package& package) {
-  const auto provides = [](const Package* host) {
-    return rules::trait_of(*host, rules::Trait::provides).has_value();
-  };
   const auto links_to_a_provider = [](const Part* file) {
     return std::ranges::any_of(file->facts->linkage.needed, [](const std::string& name) {
       return !rules::provider_of(name).empty();
     });
   };
-  return has_cuda_code(package) || rules::is_vendor_package(package) || provides(&package) ||
+  return has_cuda_code(package) || rules::is_vendor_package(package) ||
+         rules::trait_of(package, rules::Trait::provides) ||
          std::ranges::any_of(package.files, links_to_a_provider);
 }
 
@@ -142,10 +140,10 @@ class PackageJudge {
   void judge(const Package& package, FileResult& chief) {
     const auto add = [&](std::optional<Finding> finding, Verdict verdict) {
       if (!finding) return;
-      if (finding->severity != Severity::error)
-        return chief.findings.push_back(std::move(*finding));
+
       // The loader refuses a file before its package can compare versions.
-      if (chief.unloadable && !chief.optional) return chief.findings.push_back(std::move(*finding));
+      if (finding->severity != Severity::error || (chief.unloadable && !chief.optional))
+        return chief.findings.push_back(std::move(*finding));
       chief.bearing = std::max(chief.standing(), verdict);
       chief.optional = false;
       chief.unloadable = verdict == Verdict::fails;

@@ -13,8 +13,6 @@
 namespace cuvet::judge {
 namespace {
 
-using python::Loading;
-
 // Whatever its verdict, neither its PTX nor its driver counts. `why` is told if it cannot run.
 void leave_out(FileResult& file, Severity severity, std::string why) {
   file.sets_floor = false;

@@ -2,16 +2,15 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "source/python_packages.hpp"
 
 namespace cuvet::resolve {
 namespace {
 
 std::optional<std::string> site_packages_of(std::string_view location) {
-  for (const std::string_view mark : {"site-packages/", "dist-packages/"}) {
-    const size_t at = location.rfind(mark);
-    if (at != std::string_view::npos) return std::string(location.substr(0, at + mark.size()));
-  }
-  return std::nullopt;
+  const std::string_view folder = source::folder_in_site_packages(location);
+  if (folder.empty()) return std::nullopt;
+  return std::string(folder.substr(0, folder.rfind('/') + 1));
 }
 
 std::string folder_in(const Part& part, std::string_view root) {

@@ -13,7 +13,6 @@
 namespace cuvet::resolve {
 namespace {
 
-using python::Loading;
 using Candidates = std::multimap<std::string, const Package*, std::less<>>;
 
 // "cu121" gives 12.1.

@@ -10,10 +10,6 @@
 namespace cuvet::source {
 namespace {
 
-using python::Loading;
-using python::Mention;
-using python::Outline;
-
 class PackageReader {
  public:
   PackageReader(const Tree& tree, std::string_view folder)
