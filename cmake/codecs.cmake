@@ -1,6 +1,6 @@
 # Defines cuvet_dep::NAME for each library, static where CUVET_STATIC asks for that and one exists.
 # The installed package uses this file too.
-set(CUVET_CODECS crypto archive deflate zstd lz4 lzma bz2 z iberty pugixml cadical)
+set(CUVET_CODECS crypto archive deflate zstd lz4 lzma bz2 z iberty pugixml yaml cadical)
 if(WIN32)
   list(REMOVE_ITEM CUVET_CODECS crypto)
   add_library(cuvet_dep::crypto INTERFACE IMPORTED)

@@ -41,7 +41,7 @@ unpack_for_arm() {
 copy_linux_codecs() {
   mkdir -p "$3/include/openssl"
   cp -p "$1"/usr/include/{,"$2"/}openssl/*.h "$3/include/openssl"
-  cp -p "$1/usr/lib/$2"/lib{crypto,archive,deflate,zstd,lz4,lzma,bz2,z,iberty,pugixml,cadical}.a "$3/lib"
+  cp -p "$1/usr/lib/$2"/lib{crypto,archive,deflate,zstd,lz4,lzma,bz2,z,iberty,pugixml,yaml,cadical}.a "$3/lib"
 }
 
 # Some mirrors lack the sources of security updates.
@@ -54,7 +54,7 @@ get_source() {
 build_windows_codecs() {
   local name
   mkdir -p "$1/sources"
-  for name in zlib bzip2 lz4 libzstd libdeflate xz-utils libarchive libiberty pugixml cadical; do
+  for name in zlib bzip2 lz4 libzstd libdeflate xz-utils libarchive libiberty pugixml libyaml cadical; do
     (cd "$1/sources" && get_source $name)
   done
   cmake -S "$CROSS_ROOT/packaging/windows_codecs" -B "$1/build" -G Ninja --log-level=ERROR \
@@ -67,15 +67,15 @@ build_windows_codecs() {
 # need_libraries x86_64|aarch64|windows fills build/deps/ with a folder of that name.
 need_libraries() {
   local folder=$CROSS_ROOT/build/deps/$1
-  [ -e "$folder/complete" ] && return 0
+  [ "$folder/complete" -nt "${BASH_SOURCE[0]}" ] && return 0
   rm -rf "$folder"
   mkdir -p "$folder/include" "$folder/lib"
   cp -pLr /usr/include/{CLI,fmt,nlohmann,libfccp,libiberty,toml++,cadical.hpp,pugi*.hpp,utf8cpp/*} \
-    /usr/include/{archive*.h,libdeflate.h,zstd*.h,lz4*.h,lzma,lzma.h,zlib.h,zconf.h} "$folder/include"
+    /usr/include/{archive*.h,yaml.h,libdeflate.h,zstd*.h,lz4*.h,lzma,lzma.h,zlib.h,zconf.h} "$folder/include"
   case $1 in
   x86_64) copy_linux_codecs "" x86_64-linux-gnu "$folder" ;;
   aarch64)
-    unpack_for_arm "$folder/root" lib{ssl,archive,deflate,zstd,lz4,lzma,bz2,iberty,pugixml,cadical}-dev zlib1g-dev
+    unpack_for_arm "$folder/root" lib{ssl,archive,deflate,zstd,lz4,lzma,bz2,iberty,pugixml,yaml,cadical}-dev zlib1g-dev
     copy_linux_codecs "$folder/root" aarch64-linux-gnu "$folder"
     ;;
   windows) build_windows_codecs "$folder" ;;

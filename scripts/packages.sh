@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libcli11-dev libfmt-dev nlohmann-json3-dev
   libzstd-dev liblz4-dev libarchive-dev libdeflate-dev zlib1g-dev libbz2-dev liblzma-dev libssl-dev
-  libfccp-dev libutfcpp-dev libiberty-dev libtomlplusplus-dev libpugixml-dev libcadical-dev)
+  libfccp-dev libutfcpp-dev libiberty-dev libtomlplusplus-dev libpugixml-dev libyaml-dev libcadical-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev librapidcheck-dev lld binutils-aarch64-linux-gnu python3-pytest
   python3-pytest-xdist python3-packaging python3-pip python3-zstandard python3-lz4 umoci skopeo elfutils patchelf chromium pkgconf

@@ -23,6 +23,11 @@ codec(deflate libdeflate lib/*.c lib/x86/*.c)
 target_include_directories(deflate PRIVATE ${deflate_root})
 codec(pugixml pugixml src/pugixml.cpp)
 
+codec(yaml libyaml src/api.c src/parser.c src/reader.c src/scanner.c)
+target_include_directories(yaml PRIVATE ${yaml_root}/include)
+target_compile_definitions(yaml PRIVATE YAML_DECLARE_STATIC
+  YAML_VERSION_STRING="0.2" YAML_VERSION_MAJOR=0 YAML_VERSION_MINOR=2 YAML_VERSION_PATCH=0)
+
 codec(cadical cadical src/*.cpp)
 get_target_property(cadical_sources cadical SOURCES)
 list(FILTER cadical_sources EXCLUDE REGEX "/(cadical|mobical|ccadical|ipasir|signal)\\.cpp$")

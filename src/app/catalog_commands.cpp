@@ -1,16 +1,18 @@
 #include "app/catalog_commands.hpp"
 
+#include "app/conda_inputs.hpp"
 #include "app/output.hpp"
 #include "base/error.hpp"
 #include "catalog/make.hpp"
+#include "pick/pick_conda.hpp"
 #include "pick/pick_project.hpp"
 
 namespace cuvet::app {
 
 pick::Pick run_pick(const PickRequest& request) {
   const std::string tool = request.installer.value_or("pip");
-  if (tool != "pip" && tool != "uv" && tool != "constraints")
-    throw UsageError(format("--for takes pip, uv or constraints, not '{}'", tool));
+  if (tool != "pip" && tool != "uv" && tool != "conda" && tool != "constraints")
+    throw UsageError(format("--for takes pip, uv, conda or constraints, not '{}'", tool));
   if (tool != "constraints" && request.requirements.empty() && request.catalog.files.empty())
     throw UsageError(
         "there is nothing to pick; name a package or a project, as in: cuvet pick torch");
@@ -26,6 +28,17 @@ pick::Pick run_pick(const PickRequest& request) {
     throw UsageError(
         "only some of these GPUs are in Arm machines; pick for each kind, or give --platform");
   const auto catalog = open_catalog(request.catalog);
+  const catalog::Interpreter usual = usual_interpreter(request.catalog, *catalog, chosen.targets);
+  if (const auto conda =
+          open_conda_project(request.requirements, request.catalog, tool == "conda", usual)) {
+    if (request.installer && tool != "conda")
+      throw UsageError(
+          format("this is an environment for conda, so --for {} cannot serve it", tool));
+    pick::Pick pick = pick::pick_conda(*catalog, *conda, chosen.targets, {usual, request.pypi_only},
+                                       network_of(request.catalog));
+    std::ranges::copy(chosen.notes, std::back_inserter(pick.notes));
+    return pick;
+  }
   const auto [project, interpreter, notes] =
       open_project(request.requirements, request.catalog, *catalog, chosen.targets);
   const bool as_constraints = tool == "constraints";

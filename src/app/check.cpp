@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/conda_inputs.hpp"
 #include "app/grid.hpp"
 #include "app/inputs.hpp"
 #include "app/python_path.hpp"
@@ -138,9 +139,16 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
   std::vector<std::string> asked;
   const bool is_a_pip_line = paths.size() > 2 && std::ranges::count(paths, "install") > 0 &&
                              !platform::find_status("install");
-  for (const std::string& path : paths)
-    (is_a_pip_line || names_requirements(path, request, request.download) ? asked : files)
+  const auto names_an_environment = [&](const std::string& path) {
+    return options.reads_projects && project::conda_file_at(path) == path;
+  };
+  std::vector<std::string> for_conda;
+  for (const std::string& path : paths) {
+    (conda::is_conda_line(paths) || names_an_environment(path)              ? for_conda
+     : is_a_pip_line || names_requirements(path, request, request.download) ? asked
+                                                                            : files)
         .push_back(path);
+  }
   std::erase_if(files, [&](const std::string& path) {
     const bool is_one =
         (!asked.empty() || !request.files.empty()) && names_requirements(path, request, true);
@@ -148,17 +156,20 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
     return is_one;
   });
   auto oversized = options.max_size ? oversized_paths(paths, *options.max_size)
-                                    : decltype(CheckResult::oversized)();
+                                    : decltype(CheckResult::path_errors)();
   Inventory inventory = read_inputs(files, extractor, chosen.cpu);
   if (!options.used.empty()) keep_the_used(inventory, used);
   const bool has_cuda_code = std::ranges::any_of(
       inventory.files, [](const PlacedFile& file) { return uses_cuda(*file.facts); });
   std::vector<std::string> notes;
   for (const std::string& path : files) {
-    const auto list =
-        options.reads_projects && options.used.empty() && !holds_an_environment(inventory, path)
-            ? project::requirements_of_folder(path)
-            : std::nullopt;
+    if (!options.reads_projects || !options.used.empty() || holds_an_environment(inventory, path))
+      continue;
+    if (const auto environment = project::conda_file_at(path); environment && !has_cuda_code) {
+      for_conda.push_back(*environment);
+      continue;
+    }
+    const auto list = project::requirements_of_folder(path);
     // What is wrong with a list beside the binaries is no reason to leave those unjudged.
     try {
       if (list && has_cuda_code) project::read_project({*list}, {}, request.features);
@@ -170,7 +181,15 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
   std::unique_ptr<catalog::Catalog> catalog;
   std::optional<CatalogUse> use;
   std::optional<uint32_t> python = given_python(request);
-  if (!asked.empty() || !request.files.empty()) {
+  if (!for_conda.empty()) {
+    catalog = open_catalog(request);
+    for_conda.insert(for_conda.end(), asked.begin(), asked.end());
+    const auto project = open_conda_project(for_conda, request, true,
+                                            usual_interpreter(request, *catalog, chosen.targets));
+    // In a survey, the GPUs that no current driver supports must not hold the solver back.
+    const auto machines = chosen.survey ? std::vector{chosen.targets.back()} : chosen.targets;
+    use = add_conda_packages(inventory, *catalog, project.value(), machines, request, extractor);
+  } else if (!asked.empty() || !request.files.empty()) {
     catalog = open_catalog(request);
     const OpenProject opened = open_project(asked, request, *catalog, chosen.targets);
     python = opened.interpreter.python;
@@ -201,7 +220,7 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
     if (!options.used.empty()) result.findings.push_back(caveat_of(used, result.target));
   }
   std::ranges::move(notes, std::back_inserter(check.notes));
-  check.oversized = std::move(oversized);
+  check.path_errors = std::move(oversized);
   check.paths = named.empty() ? options.used : named;
   std::ranges::transform(check.paths, check.paths.begin(), without_secrets);
   std::ranges::copy(request.files, std::back_inserter(check.paths));

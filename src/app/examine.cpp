@@ -178,6 +178,10 @@ Examination examine(const PythonEnvironment& environment, const std::vector<Targ
       examination.problems.insert(examination.problems.begin(), {finding});
   }
   add_package_problems(*check.program, examination);
+  for (const Package& package : check.program->packages) {
+    if (package.name == "torch" && package.cuda)
+      examination.torch = {package.label(), *package.cuda};
+  }
   std::ranges::stable_sort(examination.problems, std::greater(), &Fault::is_error);
   for (Fault& problem : examination.problems) {
     // These point into the program, which ends here.

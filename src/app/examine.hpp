@@ -23,6 +23,7 @@ struct Examination {
   std::vector<Fault> problems{};   // errors first
   std::vector<std::pair<std::string, Verdict>> packages{};  // that use CUDA, without NVIDIA's own
   bool has_unread_files = false;
+  std::optional<std::pair<std::string, Version>> torch{};  // its label, and its CUDA
 
   bool has_error() const { return !problems.empty() && problems[0].is_error(); }
 };

@@ -6,9 +6,18 @@
 
 namespace cuvet::app {
 
+// Whether extensions can be compiled against the environment's PyTorch.
+struct BuildReadiness {
+  std::string torch;                     // "torch 2.8.0"
+  std::string toolkit{};                 // the folder of the one that suits, or empty
+  std::vector<std::string> obstacles{};  // none if they can
+  std::optional<Remedy> remedy{};
+};
+
 struct DoctorResult {
   machine::Diagnosis machine;
   std::optional<Examination> environment{};
+  std::optional<BuildReadiness> builds{};
 
   bool has_problem() const {
     return machine.has_problem() || (environment && environment->has_error());

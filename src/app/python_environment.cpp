@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "machine/build_tools.hpp"
 #include "model/tree.hpp"
 #include "platform/file.hpp"
 #include "platform/paths.hpp"
@@ -46,22 +47,16 @@ std::string interpreter_under(const std::string& prefix, const std::string& vers
   return "";
 }
 
-// conda is a shell function, which sets CONDA_EXE; micromamba's sets MAMBA_EXE.
-std::string conda_at_hand() {
-  if (platform::environment_variable("CONDA_EXE")) return "conda";
-  for (const char* name : {"conda", "mamba", "micromamba"}) {
-    if (!platform::programs_on_path(name).empty()) return name;
-  }
-  return platform::environment_variable("MAMBA_EXE") ? "micromamba" : "conda";
-}
-
 std::optional<PythonEnvironment> environment_at(const std::string& prefix,
                                                 const std::string& version) try {
   const std::vector<std::string> sites = sites_under(prefix, version);
   const bool is_conda = exists(prefix + "/conda-meta");
   const auto settings = platform::read_small_file(prefix + "/pyvenv.cfg");
   if (sites.empty() && !is_conda) return std::nullopt;
-  PythonEnvironment found{platform::usual_path(prefix), {prefix}, {.conda = conda_at_hand()}};
+  PythonEnvironment found{
+      platform::usual_path(prefix),
+      {prefix},
+      {.conda = machine::find_conda().value_or(machine::CondaProgram{"conda", ""}).name}};
   if (is_conda) found.setting.conda_prefix = found.prefix;
   if (const std::string python = interpreter_under(prefix, version); !python.empty())
     found.setting.python = {python};

@@ -32,7 +32,8 @@ installer::Gathered gather(catalog::Catalog& catalog, const OpenProject& opened,
   const bool lacks_needs = options.with_dependencies && !network.offline &&
                            installer::needs_an_installer(catalog, known.set.choices, interpreter);
   use.resolved = false;
-  if (known.unread.empty() && !lacks_needs && !(request.download && is_documented) &&
+  if (known.unread.empty() && !lacks_needs && project.provided.empty() &&
+      !(request.download && is_documented) &&
       installer::catalog_suffices(catalog, project.asked, query, network.offline))
     return known;
   std::optional<std::string> obstacle = resolver.obstacle();
@@ -51,14 +52,14 @@ installer::Gathered gather(catalog::Catalog& catalog, const OpenProject& opened,
   return known;
 }
 
+}  // namespace
+
 PlacedFile unread_file(const std::vector<std::string>& unread) {
   const std::string names = join_some(unread, 5);
   const Problem problem{reason::kNotInCatalog, "it may hold GPU code, and was not read"};
   return {freeze({.name = names, .format = FileFormat::archive, .problem = problem}),
           {.location = Location::of(names), .rewritable = false}};
 }
-
-}  // namespace
 
 CatalogUse add_releases(Inventory& inventory, catalog::Catalog& catalog, const OpenProject& opened,
                         const CatalogRequest& request, const extract::Extractor& extractor) {

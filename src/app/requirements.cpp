@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/host.hpp"
 #include "base/text.hpp"
-#include "platform/fs_path.hpp"
+#include "machine/build_tools.hpp"
 #include "platform/paths.hpp"
 #include "platform/process.hpp"
 
@@ -16,13 +16,7 @@ namespace {
 // Starting it would take longer than all the rest, and its real name tells as well.
 std::optional<uint32_t> python_on_path() {
   const auto programs = platform::programs_on_path("python3");
-  std::error_code ignored;
-  const std::string name =
-      programs.empty()
-          ? ""
-          : std::filesystem::canonical(platform::fs_path(programs[0]), ignored).filename().string();
-  const auto minor = name.starts_with("python3.") ? parse_unsigned(name.substr(8)) : std::nullopt;
-  return minor && *minor < 32 ? std::optional(static_cast<uint32_t>(*minor)) : std::nullopt;
+  return programs.empty() ? std::nullopt : machine::python_version_at(programs[0]);
 }
 
 // Where the Python at hand does not suit the project, this is the nearest that does.
@@ -84,17 +78,11 @@ std::optional<uint32_t> given_python(const CatalogRequest& request) {
   return version->minor;
 }
 
-OpenProject open_project(std::vector<std::string> words, const CatalogRequest& request,
-                         const catalog::Catalog& catalog, const std::vector<Target>& targets) {
-  std::ranges::copy(request.pip_options, std::back_inserter(words));
-  OpenProject opened{project::read_project(words, request.files, request.features)};
-  catalog::Interpreter& interpreter = opened.interpreter;
-  const uint32_t usual =
-      given_python(request).value_or(python_on_path().value_or(catalog.python()));
-  interpreter.python = python_for(opened.project, usual, request.python.has_value());
-  if (interpreter.python != usual)
-    opened.notes.push_back(format("The project takes Python {}, so this is for {}.",
-                                  opened.project.requires_python, interpreter.python_text()));
+catalog::Interpreter usual_interpreter(const CatalogRequest& request,
+                                       const catalog::Catalog& catalog,
+                                       const std::vector<Target>& targets) {
+  catalog::Interpreter interpreter{
+      given_python(request).value_or(python_on_path().value_or(catalog.python()))};
   if (request.platform) {
     interpreter.set_platform(*request.platform);
   } else if (std::ranges::any_of(targets, [](const Target& target) {
@@ -104,6 +92,20 @@ OpenProject open_project(std::vector<std::string> words, const CatalogRequest& r
   } else if (kIsWindows) {
     interpreter.platform = catalog::Platform::windows_x86_64;
   }
+  return interpreter;
+}
+
+OpenProject open_project(std::vector<std::string> words, const CatalogRequest& request,
+                         const catalog::Catalog& catalog, const std::vector<Target>& targets) {
+  std::ranges::copy(request.pip_options, std::back_inserter(words));
+  OpenProject opened{project::read_project(words, request.files, request.features),
+                     usual_interpreter(request, catalog, targets)};
+  catalog::Interpreter& interpreter = opened.interpreter;
+  const uint32_t usual = interpreter.python;
+  interpreter.python = python_for(opened.project, usual, request.python.has_value());
+  if (interpreter.python != usual)
+    opened.notes.push_back(format("The project takes Python {}, so this is for {}.",
+                                  opened.project.requires_python, interpreter.python_text()));
   opened.project.narrow_to(interpreter);
   return opened;
 }

@@ -31,13 +31,17 @@ bool names_requirements(const std::string& word, const CatalogRequest& request, 
 std::optional<uint32_t> given_python(const CatalogRequest& request);
 installer::Network network_of(const CatalogRequest& request);
 
+// What was given; or else the python3 on PATH, and the targets' CPU. Throws UsageError.
+catalog::Interpreter usual_interpreter(const CatalogRequest& request,
+                                       const catalog::Catalog& catalog,
+                                       const std::vector<Target>& targets);
+
 struct OpenProject {
   project::Project project;
   catalog::Interpreter interpreter{};
   std::vector<std::string> notes{};
 };
-// The interpreter is what was given; or else the python3 on PATH, as far as the project allows it,
-// and the targets' CPU. Throws UsageError or IoError.
+// The interpreter is the usual one, as far as the project allows it. Throws UsageError or IoError.
 OpenProject open_project(std::vector<std::string> words, const CatalogRequest& request,
                          const catalog::Catalog& catalog, const std::vector<Target>& targets);
 

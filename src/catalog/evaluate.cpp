@@ -143,7 +143,11 @@ const Outcome& Evaluator::evaluate(WheelSet set) {
   }
   for (const python::Requirement& each : set.requested) key.second += " " + each.text();
   if (const auto known = outcomes_.find(key); known != outcomes_.end()) return known->second;
-  const auto program = resolve::make_program(inventory_of(set));
+  return outcomes_[std::move(key)] = evaluate(inventory_of(set));
+}
+
+Outcome Evaluator::evaluate(Inventory inventory) {
+  const auto program = resolve::make_program(std::move(inventory));
   Outcome outcome;
   known_files_.resize(targets_.size());
   for (size_t i = 0; i < targets_.size(); ++i) {
@@ -166,7 +170,7 @@ const Outcome& Evaluator::evaluate(WheelSet set) {
       outcome.library_folders.insert(packages.folder);
     }
   }
-  return outcomes_[std::move(key)] = std::move(outcome);
+  return outcome;
 }
 
 }  // namespace cuvet::catalog

@@ -53,6 +53,8 @@ class Evaluator {
   explicit Evaluator(const std::vector<Target>& targets);
   const std::vector<Target>& targets() const { return targets_; }
   const Outcome& evaluate(WheelSet set);
+  // For packages that are no wheels. The outcome is not kept.
+  Outcome evaluate(Inventory inventory);
   const Outcome& alone(const Build& build, const Interpreter& interpreter) {
     return evaluate({{{family_of(build.name), &build}}, interpreter});
   }

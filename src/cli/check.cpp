@@ -30,7 +30,7 @@ int upgrade_exit_code(const CheckResult& check, const Upgrade& upgrade, bool fai
 }
 
 int check_exit_code(const CheckResult& check, bool fail_on_jit) {
-  if (!check.driver_failures.empty() || !check.oversized.empty()) return kExitProblem;
+  if (!check.driver_failures.empty() || !check.path_errors.empty()) return kExitProblem;
   if (check.upgrade) return upgrade_exit_code(check, *check.upgrade, fail_on_jit);
   // Some architecture always fails, so in a survey only unreadable input is a problem.
   if (check.survey) return check.results.front().unread_file() != nullptr ? kExitUnknown : kExitOk;

@@ -43,18 +43,18 @@ Command pick_command() {
       .name = "pick",
       .help =
           "Print one command that installs a project or packages so that they run on these GPUs",
-      .options = with_requirement_options(
-          with_target_options({{.name = "REQUIREMENT",
-                                .value = "REQUIREMENT",
-                                .help = "A project's folder or file, a whole pip install line, or "
-                                        "as for pip: torch, 'vllm>=0.10'",
-                                .repeats = true},
-                               {.name = "--pypi-only", .help = "Use no other index"},
-                               {.name = "--for",
-                                .value = "TOOL",
-                                .help = "pip, uv, or constraints for a file that rules out what "
-                                        "cannot run. Default: uv for a uv project, else pip"}},
-                              1, "this machine's GPUs", "")),
+      .options = with_requirement_options(with_target_options(
+          {{.name = "REQUIREMENT",
+            .value = "REQUIREMENT",
+            .help = "A project's folder or file, a whole pip install line, or "
+                    "as for pip: torch, 'vllm>=0.10'",
+            .repeats = true},
+           {.name = "--pypi-only", .help = "Use no other index"},
+           {.name = "--for",
+            .value = "TOOL",
+            .help = "pip, uv, conda, or constraints for a file that rules out what cannot run. "
+                    "Default: the tool of the project's files, else pip"}},
+          1, "this machine's GPUs", "")),
       .run = pick_main};
 }
 

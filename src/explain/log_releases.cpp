@@ -201,7 +201,7 @@ std::vector<Action> torch_for_toolkit(const std::string& toolkit, LogValues& val
 }
 
 std::vector<Action> prebuilt_extension(const std::string& package, LogValues& values) {
-  const bool is_for_jetson = package == "torch-jetson";
+  const bool is_for_jetson = package == rules::kTorchForJetson;
   const auto install = remedy::install_prebuilt(
       {.package = package,
        .torch = values.value("torch_release"),

@@ -103,6 +103,12 @@ void choose_images(FlagsAdvice& advice, const ToolkitChoice& toolkit) {
 
 }  // namespace
 
+std::optional<Version> FlagsAdvice::toolkit_to_get() const {
+  if (flags.empty() || !toolkit)
+    return toolkits.empty() ? std::nullopt : std::optional(toolkits.back());
+  return toolkit->source == ToolkitSource::assumed ? std::optional(toolkit->version) : std::nullopt;
+}
+
 FlagsAdvice advise_flags(const std::vector<Gpu>& gpus, FlagStyle style,
                          const std::optional<ToolkitChoice>& toolkit) {
   FlagsAdvice advice;

@@ -22,6 +22,9 @@ struct FlagsAdvice {
   std::string flags;                     // empty if the toolkit cannot cover every GPU
   std::optional<Finding> host_compiler;  // where the nvcc on the path would refuse this machine's
 
+  // The toolkit that the user has still to get: the one that is advised, if no nvcc of it was
+  // found.
+  std::optional<Version> toolkit_to_get() const;
   bool is_for_windows() const { return style == FlagStyle::msbuild; }
 };
 

@@ -13,15 +13,33 @@
 namespace cuvet::installer {
 namespace {
 
-// Where an index gives no hash, the wheel's address has to do.
-std::string entry_of(const python::Locked& wheel) {
+// Where an index gives no hash, the file's address has to do.
+std::string entry_of(const std::string& stem, const std::string& hash, const std::string& address,
+                     const char* ending = "cuvet") {
   const std::string folder = cache_folder();
-  if (folder.empty() || (wheel.sha256.empty() && wheel.address.empty())) return "";
-  const std::string key = wheel.sha256.empty() ? without_secrets(wheel.address) : wheel.sha256;
-  const std::string digest = archive::sha256_in_hex(Bytes(key)).substr(0, 32);
+  if (folder.empty() || (hash.empty() && address.empty())) return "";
+  const std::string key = hash.empty() ? without_secrets(address) : hash;
+  return format("{}/{}.{}.{}", folder, stem, archive::sha256_in_hex(Bytes(key)).substr(0, 32),
+                ending);
+}
+
+std::string entry_of(const python::Locked& wheel) {
   return wheel.form == python::Locked::Form::source
-             ? format("{}/sources/{}.{}.metadata", folder, wheel.wheel.name, digest)
-             : format("{}/wheels/{}.{}.cuvet", folder, wheel.wheel.file_name(), digest);
+             ? entry_of("sources/" + wheel.wheel.name, wheel.sha256, wheel.address, "metadata")
+             : entry_of("wheels/" + wheel.wheel.file_name(), wheel.sha256, wheel.address);
+}
+
+std::string entry_of(const conda::Record& package) {
+  return entry_of("conda/" + package.name, package.hash, package.address);
+}
+
+std::optional<Inventory> read_entry(const std::string& path) try {
+  if (path.empty() || !platform::find_status(path)) return std::nullopt;
+  const platform::MappedFile file(path);
+  return store::is_saved_facts(file.bytes()) ? std::optional(store::read_saved_facts(file.bytes()))
+                                             : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;
 }
 
 void write_entry(const std::string& path, std::string_view bytes) try {
@@ -61,14 +79,16 @@ std::string cache_folder() {
                                    : setting("HOME") + "/.cache/cuvet";
 }
 
-std::optional<Inventory> cached_facts(const python::Locked& wheel) try {
-  const std::string path = entry_of(wheel);
-  if (path.empty() || !platform::find_status(path)) return std::nullopt;
-  const platform::MappedFile file(path);
-  return store::is_saved_facts(file.bytes()) ? std::optional(store::read_saved_facts(file.bytes()))
-                                             : std::nullopt;
-} catch (const Error&) {
-  return std::nullopt;
+std::optional<Inventory> cached_facts(const python::Locked& wheel) {
+  return read_entry(entry_of(wheel));
+}
+
+std::optional<Inventory> cached_facts(const conda::Record& package) {
+  return read_entry(entry_of(package));
+}
+
+void cache_facts(const conda::Record& package, const Inventory& facts) {
+  write_entry(entry_of(package), store::write_saved_facts(facts));
 }
 
 void cache_facts(const python::Locked& wheel, const Inventory& facts) {

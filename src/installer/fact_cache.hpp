@@ -3,6 +3,7 @@
 #pragma once
 
 #include "extract/extract.hpp"
+#include "formats/conda/packages.hpp"
 #include "formats/python/lock.hpp"
 
 namespace cuvet::installer {
@@ -14,6 +15,9 @@ std::string cache_folder();
 std::optional<Inventory> cached_facts(const python::Locked& wheel);
 // Does nothing where the cache cannot be written.
 void cache_facts(const python::Locked& wheel, const Inventory& facts);
+// The same for a conda package.
+std::optional<Inventory> cached_facts(const conda::Record& package);
+void cache_facts(const conda::Record& package, const Inventory& facts);
 // A source release is kept as its core metadata. The first throws IoError.
 std::optional<std::string> cached_metadata(const python::Locked& source);
 void cache_metadata(const python::Locked& source, std::string_view text);

@@ -11,6 +11,7 @@
 #include "catalog/make.hpp"
 #include "installer/fact_cache.hpp"
 #include "project/project.hpp"
+#include "rules/extensions.hpp"
 #include "rules/packages.hpp"
 
 namespace cuvet::installer {
@@ -252,6 +253,7 @@ bool Gatherer::may_hold_gpu_code(const Locked& locked, const SourceRelease* sour
   if (rules::looks_like_gpu_package(name) || catalog_.has_cuda(name) ||
       contains(locked.wheel.version, "+cu"))
     return true;
+  if (locked.form != Locked::Form::wheel && rules::find_extension(name) != nullptr) return true;
   if (locked.form != Locked::Form::wheel)
     return source != nullptr && source->has_cuda_sources &&
            rules::trait_of(name, rules::Trait::compiles_cuda) != "no";
@@ -305,6 +307,10 @@ Gathered Gatherer::gather(std::vector<Locked> packages, const python::Requiremen
     } else if (may_hold_gpu_code(locked, release) ||
                (!wheel->failure.empty() && !catalog::is_vendors(name))) {
       gathered.unread.push_back(locked.pin());
+      if (is_source && (rules::find_extension(name) != nullptr ||
+                        (release != nullptr && release->is_built_with_torch)))
+        gathered.to_compile.push_back(
+            python::Requirement::parse(locked.pin()).value_or(python::Requirement{name}));
       if (is_source)
         gathered.notes.push_back(
             format("{} has {}no wheel here, and cuvet builds nothing", name,

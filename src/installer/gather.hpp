@@ -22,8 +22,9 @@ struct Gathered {
   std::vector<std::string> unread{};       // These may hold GPU code, so no answer is sure.
   std::vector<std::string> from_source{};  // Only a build would tell what these hold.
   std::vector<std::string> opaque{};       // those of them that do not even say what they require
-  std::vector<std::string> gpu_extras{};   // "app[cuda]": what would bring a GPU package
-  std::vector<std::string> passed_over{};  // These are taken to have no say in the verdict.
+  std::vector<python::Requirement> to_compile{};  // the unread ones that are known extensions
+  std::vector<std::string> gpu_extras{};          // "app[cuda]": what would bring a GPU package
+  std::vector<std::string> passed_over{};         // These are taken to have no say in the verdict.
   std::map<std::string, std::string> versions{};  // of all the packages, with or without a say
   std::vector<std::string> notes{};               // on why wheels were not read
 };

@@ -15,11 +15,14 @@ namespace {
 constexpr uint64_t kLargestSourceBytes = 100 * kMiB;
 // The cache holds a release's own metadata, after this line if it has CUDA sources.
 constexpr std::string_view kNeedsCuda = "Requires-External: CUDA\n";
+// This one follows if its setup.py has PyTorch compile them.
+constexpr std::string_view kNeedsTorch = "Requires-External: torch\n";
 
 // `folder` holds one unpacked release, at a depth that is uv's own affair.
 std::optional<std::string> metadata_under(const std::string& folder) {
   std::string own_path;
   std::string egg_path;
+  std::string setup_path;
   bool has_cuda_sources = false;
   const auto keep_outermost = [](std::string& kept, const std::string& path) {
     if (kept.empty() || path.size() < kept.size()) kept = path;
@@ -29,13 +32,17 @@ std::optional<std::string> metadata_under(const std::string& folder) {
     if (entry.is_symlink() || !entry.is_regular_file()) continue;
     const std::string path = entry.path().generic_string();
     has_cuda_sources |= path.ends_with(".cu");
+    if (path.ends_with("/setup.py")) keep_outermost(setup_path, path);
     if (path.ends_with("/PKG-INFO")) keep_outermost(own_path, path);
     if (path.ends_with(".egg-info/requires.txt")) keep_outermost(egg_path, path);
   }
   if (own_path.empty()) return std::nullopt;
   const std::string own = platform::read_input(own_path, 16 * kMiB);
   const bool needs_the_egg = !egg_path.empty() && !contains(own, "\nRequires-Dist:");
+  const bool needs_torch = has_cuda_sources && !setup_path.empty() &&
+                           contains(platform::read_input(setup_path, 16 * kMiB), "cpp_extension");
   return std::string(has_cuda_sources ? kNeedsCuda : "") +
+         std::string(needs_torch ? kNeedsTorch : "") +
          (needs_the_egg ? requirements_of_egg_info(platform::read_input(egg_path, kMiB)) : "") +
          own;
 }
@@ -73,7 +80,7 @@ std::optional<SourceRelease> read_source_release(const python::Locked& source, c
     if (text) cache_metadata(source, *text);
   }
   if (!text) return std::nullopt;
-  SourceRelease release{{}, text->starts_with(kNeedsCuda)};
+  SourceRelease release{{}, text->starts_with(kNeedsCuda), contains(*text, kNeedsTorch)};
   for (const std::string& line : extract::read_metadata(*text).requirements) {
     if (auto need = python::Requirement::parse(line)) release.needs.push_back(std::move(*need));
   }

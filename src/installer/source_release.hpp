@@ -8,6 +8,7 @@ namespace cuvet::installer {
 struct SourceRelease {
   std::vector<python::Requirement> needs;
   bool has_cuda_sources = false;
+  bool is_built_with_torch = false;
 };
 
 // Reads it from the cache, or else has `uv` fetch it, if there is one. Returns nothing if it cannot

@@ -196,9 +196,12 @@ class Doctor {
     if (lacking != machine_.gpus.end()) {
       add(Severity::warning, reason::kCompilerLacksGpu,
           format("{} cannot target {}", name, lacking->name),
-          {Advice::install_compiler,
-           {action::Install{}},
-           {"toolkit", rules::toolkit_range(lacking->cc())}});
+          {.advice = Advice::install_compiler,
+           .actions = {action::Install{}},
+           .names = {"toolkit", rules::toolkit_range(lacking->cc())},
+           .toolkit = std::min(
+               probe_.cuda,
+               rules::find_architecture(lacking->cc())->last_toolkit.value_or(probe_.cuda))});
     }
     const DriverSuits suits = suits_driver(version, probe_.cuda);
     if (suits == DriverSuits::yes) return;
@@ -206,7 +209,10 @@ class Doctor {
         format("{} is newer than this CUDA {} driver: {}", name, probe_.cuda.str(),
                suits == DriverSuits::no ? "its programs will not start"
                                         : "its cubins run, but its PTX does not"),
-        {Advice::update_driver_or_toolkit, {action::UpdateDriver{}}, {probe_.cuda.str()}},
+        {.advice = Advice::update_driver_or_toolkit,
+         .actions = {action::UpdateDriver{}},
+         .names = {probe_.cuda.str()},
+         .toolkit = probe_.cuda},
         suits == DriverSuits::no ? cuda_error::kInsufficientDriver
                                  : cuda_error::kUnsupportedPtxVersion);
   }

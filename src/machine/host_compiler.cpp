@@ -80,7 +80,10 @@ std::optional<Finding> host_compiler_finding(const ToolkitProgram& nvcc) {
                          nvcc.version->str(), last.label(), path, compiler->label())};
   finding.remedies = {another_compiler(last)};
   if (const auto later = rules::first_toolkit_for(*compiler))
-    finding.remedies.push_back({Advice::use_later_toolkit, {action::Install{}}, {later->str()}});
+    finding.remedies.push_back({.advice = Advice::use_later_toolkit,
+                                .actions = {action::Install{}},
+                                .names = {later->str()},
+                                .toolkit = later});
   return finding;
 }
 

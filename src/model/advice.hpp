@@ -81,6 +81,8 @@ enum class Advice {
   mend_every_fault,
   install_prebuilt,
   build_extension,
+  build_with_installed_toolkit,
+  prepare_for_builds,
   install_cuda_build_of_provider,
   install_library_of_build,
   install_one_cuda_major,

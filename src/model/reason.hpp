@@ -58,6 +58,7 @@ constexpr Reason kStartRefused{"start-refused"};
 constexpr Reason kStartInDoubt{"start-in-doubt"};
 constexpr Reason kIgnored{"ignored"};
 constexpr Reason kTooLarge{"too-large"};
+constexpr Reason kVariantOverclaims{"variant-overclaims"};
 constexpr Reason kUnreadNode{"unread-node"};
 constexpr Reason kCompilerLacksGpu{"compiler-lacks-gpu"};
 constexpr Reason kCompilerTooNew{"compiler-too-new"};

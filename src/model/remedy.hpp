@@ -2,11 +2,13 @@
 // into words and into a command for the user's shell.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "base/host.hpp"
+#include "base/version.hpp"
 #include "model/advice.hpp"
 
 namespace cuvet::inline model {
@@ -88,7 +90,7 @@ struct Setting {
   Shell shell = kOwnShell;
   std::vector<std::string> python{};  // the words that start it; empty for the active one
   bool uses_uv = false;               // in place of pip, which the environment may lack
-  std::string conda = "conda";        // or mamba, or micromamba
+  std::string conda = "conda";        // or mamba, or micromamba; empty if none is installed
   std::string conda_prefix{};         // empty for the active environment
   bool operator==(const Setting&) const = default;
 };
@@ -101,6 +103,7 @@ struct Remedy {
   std::vector<std::string> moved_pins{};  // the user's requirements that it does not keep
   std::vector<Remedy> alternatives{};     // to a step of a plan
   Setting setting{};
+  std::optional<Version> toolkit{};  // One that it asks for. Reports add the line that installs it.
 
   // The action that takes the most effort, which gives the remedy its kind.
   const Action& main_action() const;

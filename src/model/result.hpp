@@ -150,6 +150,13 @@ struct CatalogUse {
   std::map<std::string, std::pair<std::string, size_t>> places{};
 };
 
+// The properties that a wheel could truthfully declare as a variant, each as the drafts write it:
+// "nvidia :: sm_arch :: 80_real".
+struct VariantProperties {
+  std::string wheel;
+  std::vector<std::string> properties;
+};
+
 struct CheckResult {
   std::shared_ptr<const Program> program;  // which the results point into
   std::vector<std::string> paths;
@@ -172,7 +179,9 @@ struct CheckResult {
 
   std::vector<UnreadNodes> unread{};  // these make the verdict unknown, at best
   std::optional<Upgrade> upgrade{};
-  std::vector<std::pair<std::string, Finding>> oversized{};  // by path
+  // Errors that hold on every target, such as a broken size limit, by the path that was named.
+  std::vector<std::pair<std::string, Finding>> path_errors{};
+  std::vector<VariantProperties> variants{};
   std::vector<TargetResult> supported{};  // every architecture, where a table of them was asked for
 
   Verdict verdict() const;

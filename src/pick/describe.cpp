@@ -14,6 +14,8 @@ namespace {
 // That of RHEL 8, and of PyTorch's own wheels. A later one is worth a word.
 constexpr Version kUsualGlibc{2, 28};
 
+}  // namespace
+
 void note_the_outcome(Pick& pick, const catalog::Outcome& outcome) {
   if (outcome.min_driver && !pick.gpu_packages.empty()) pick.min_driver = outcome.min_driver->text;
   if (outcome.core_jit_bytes > 0) {
@@ -31,8 +33,6 @@ void note_the_outcome(Pick& pick, const catalog::Outcome& outcome) {
   for (const std::string& message : outcome.overwritten)
     pick.notes.push_back(format("Take care: {}.", message));
 }
-
-}  // namespace
 
 void describe(Pick& pick, const catalog::Catalog& catalog, const catalog::Query& query,
               const Solution& solution, const catalog::Selection& plain,

@@ -5,6 +5,9 @@
 
 namespace cuvet::pick {
 
+// Gives the pick its minimum driver, and notes on a slow start and on what the set lacks.
+void note_the_outcome(Pick& pick, const catalog::Outcome& outcome);
+
 // Gives the pick its rows and its notes. `plain` is what pip would have installed.
 void describe(Pick& pick, const catalog::Catalog& catalog, const catalog::Query& query,
               const Solution& solution, const catalog::Selection& plain,

@@ -35,8 +35,8 @@ enum class Answer { found, nothing_runs, unknown };
 struct LineChange {
   std::string file;
   size_t number = 0;
-  std::string from;
-  std::string to;  // empty if the line is to go
+  std::string from;  // empty if a line is to be added
+  std::string to;    // empty if the line is to go
 };
 
 struct Pick {
@@ -47,6 +47,8 @@ struct Pick {
   bool resolved = false;            // An installer or a lock has confirmed the set.
   bool needs_an_installer = false;  // The set requires packages that the catalog does not know.
   std::vector<Action> command{};    // It works with the project as it is.
+  Setting setting{};                // that the command is written for
+  std::string solver = "uv";        // the program that resolved it
   std::optional<Remedy> then{};     // a setting that the set needs
   std::vector<LineChange> changes{};
   std::vector<Action> command_after_changes{};
@@ -60,8 +62,11 @@ struct Pick {
   std::vector<Remedy> alternatives{};
   std::vector<std::string> not_looked_at{};  // passed on to the installer as they were
   std::vector<std::string> from_source{};    // The installer builds these, and cuvet read none.
+  std::vector<python::Requirement> to_compile{};  // the source releases that are extensions
   std::vector<std::string> notes{};
 };
+
+constexpr std::string_view kNoGpuCode = "None of these packages has GPU code.";
 
 // From the catalog alone: the newest releases that fit each other and run on every target, or the
 // nearest to the pins.

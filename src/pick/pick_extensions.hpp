@@ -1,4 +1,4 @@
-// Chooses PyTorch together with the extensions whose CUDA builds PyPI does not serve.
+// `pick` for the packages whose CUDA builds PyPI does not serve.
 #pragma once
 
 #include <functional>
@@ -10,8 +10,20 @@ namespace cuvet::pick {
 
 using PickFor = std::function<Pick(const project::Project&)>;
 
-// Prefers a PyTorch for which their projects have prebuilt wheels, and else gives the steps of a
-// build. `pick_for` answers for a project that has no such extension.
+struct Question {
+  const catalog::Catalog& catalog;
+  const project::Project& project;
+  const std::vector<Target>& targets;
+  const PickOptions& options;
+  const PickFor& pick_for;  // It answers from the project's own indexes.
+};
+
+// The build of PyTorch in an answer, or null.
+const catalog::Build* torch_of(const Pick& pick, const Question& question);
+// Adds a requirement as if it were typed.
+void require(project::Project& project, const std::string& text);
+
+// Prefers the wheels that their projects have prebuilt, and else gives the steps of a build.
 Pick pick_with_extensions(const catalog::Catalog& catalog, project::Project project,
                           const std::vector<Target>& targets, const PickOptions& options,
                           const PickFor& pick_for);

@@ -115,7 +115,11 @@ class ProjectPicker {
     const catalog::Query query = rounds_.query_of(project_.asked);
     const auto from_the_catalog = [&] { return pick(catalog_, project_, pick_.targets, options_); };
     if (options_.as_constraints) return answer_from_the_catalog(from_the_catalog(), std::nullopt);
-    if (installer::catalog_suffices(catalog_, project_.asked, query, network_.offline)) {
+    // The catalog's solver would replace a framework that conda provides.
+    const bool has_a_framework = std::ranges::any_of(
+        project_.provided, [](const auto& entry) { return !entry.second.empty(); });
+    if (!has_a_framework &&
+        installer::catalog_suffices(catalog_, project_.asked, query, network_.offline)) {
       Pick own = from_the_catalog();
       if (network_.offline || (own.answer != Answer::unknown && !own.needs_an_installer)) {
         const bool lacks_packages = own.needs_an_installer;
@@ -281,6 +285,7 @@ class ProjectPicker {
           format("These may hold GPU code, and were not read: {}.", join_some(unread, 6)));
       for (const std::string& note : gathered.notes) pick_.reasons.push_back(note + ".");
       std::ranges::copy(unread, std::back_inserter(pick_.not_looked_at));
+      pick_.to_compile = gathered.to_compile;
       if (names_a_later_cuda(unread)) return;
       action::Install install = command_for(catalog_, project_, solution, options_);
       std::ranges::transform(install.arguments, install.arguments.begin(), without_secrets);
@@ -297,8 +302,7 @@ class ProjectPicker {
                  join_some(gathered.gpu_extras, 6)));
     pick_.answer = Answer::found;
     for (const std::string& note : gathered.notes) pick_.notes.push_back(note + ".");
-    if (gathered.set.choices.empty())
-      pick_.notes.emplace_back("None of these packages has GPU code.");
+    if (gathered.set.choices.empty()) pick_.notes.emplace_back(kNoGpuCode);
     add_command(pick_, catalog_, project_, solution, options_);
     remove_cpu_twins(gathered);
     if (std::ranges::equal(found.choices(), plain.choices(), {}, &Choice::build, &Choice::build) &&

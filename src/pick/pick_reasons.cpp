@@ -42,7 +42,10 @@ std::vector<std::string> clauses_for(Cause cause, const std::set<std::string>& s
   std::map<std::string, std::pair<std::string, std::vector<const Build*>>> groups;
   for (const auto& [build, text] : cause.builds) {
     if (!fails && !speakers.contains(catalog::family_of(build->name))) continue;
-    groups.try_emplace(fails ? text : build->name, text, std::vector<const Build*>())
+    // A reason that starts with the build's own name is the same for every build that has it.
+    const std::string own =
+        text.starts_with(build->label()) ? "it" + text.substr(build->label().size()) : text;
+    groups.try_emplace(fails ? own : build->name, own, std::vector<const Build*>())
         .first->second.second.push_back(build);
   }
   std::vector<std::string> clauses;

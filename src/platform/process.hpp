@@ -48,9 +48,9 @@ class Child {
 };
 
 // Runs a program with no shell and no input. Its stdout and stderr come back together. One that
-// cannot be started exits with 127.
+// cannot be started exits with 127. Without `environment`, it gets that of this process.
 ChildResult run_program(const std::vector<std::string>& command, Timeout timeout,
-                        const std::string& folder = ".");
+                        const std::string& folder = ".", const Environment* environment = nullptr);
 
 // Those of main(), in UTF-8.
 std::vector<std::string> program_arguments(int argc, char** argv);

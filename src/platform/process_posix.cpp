@@ -62,12 +62,16 @@ void Child::kill() const {
 }
 
 ChildResult run_program(const std::vector<std::string>& command, Timeout timeout,
-                        const std::string& folder) {
+                        const std::string& folder, const Environment* environment) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_io("make", "a pipe");
   const Descriptor reader(ends[0]);
   Descriptor writer = posix::copy_for_child(Descriptor(ends[1]));
-  Child child = posix::spawn({.command = command, .folder = folder, .output = writer.get()}).child;
+  Child child = posix::spawn({.command = command,
+                              .environment = environment,
+                              .folder = folder,
+                              .output = writer.get()})
+                    .child;
   writer.close();
   const Deadline deadline = timeout ? Deadline(Clock::now() + *timeout) : std::nullopt;
   std::string output;

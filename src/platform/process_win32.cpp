@@ -117,7 +117,7 @@ void Child::kill() const {
 }
 
 ChildResult run_program(const std::vector<std::string>& command, Timeout timeout,
-                        const std::string& folder) {
+                        const std::string& folder, const Environment* environment) {
   std::array<HANDLE, 2> ends{};
   if (::CreatePipe(&ends[0], &ends[1], nullptr, 0) == 0)
     throw_io("make", "a pipe", win32::last_errno());
@@ -125,7 +125,8 @@ ChildResult run_program(const std::vector<std::string>& command, Timeout timeout
   Descriptor writer = win32::own(ends[1]);
   std::optional<Child> child;
   try {
-    child.emplace(win32::spawn({.command = command, .folder = folder, .output = ends[1]}));
+    child.emplace(win32::spawn(
+        {.command = command, .environment = environment, .folder = folder, .output = ends[1]}));
   } catch (const IoError&) {
     return {.exit_code = 127};
   }

@@ -119,6 +119,15 @@ class ProjectReader {
     return std::move(project_);
   }
 
+  Project read_within(const std::string& path, const std::string& text) {
+    project_.files = {path};
+    project_.for_pip = project_.for_uv = std::nullopt;
+    reading(path, [&] {
+      add_requirements(path, with_paths_from(path, python::read_requirements(text)), false);
+    });
+    return std::move(project_);
+  }
+
  private:
   void drop_the_lock() {
     if (!lock_has_a_project_)
@@ -309,6 +318,10 @@ void Project::narrow_to(const python::Interpreter& interpreter) {
 Project read_project(const std::vector<std::string>& words, const std::vector<std::string>& files,
                      const python::Features& features) {
   return ProjectReader(features).read(words, files);
+}
+
+Project read_requirements_within(const std::string& path, const std::string& text) {
+  return ProjectReader({}).read_within(path, text);
 }
 
 std::optional<std::string> requirements_of_folder(const std::string& folder) {

@@ -20,6 +20,10 @@ struct Project {
   std::optional<std::vector<std::string>> for_uv = std::vector<std::string>();
   std::optional<std::string> uv_folder{};  // if it is a uv project
 
+  // What is installed in another way, and so is left out of the resolution: each package's name,
+  // and its version where that is settled.
+  std::map<std::string, std::string> provided{};
+
   std::optional<python::Lock> lock{};
   std::string lock_file{};
 
@@ -33,6 +37,9 @@ struct Project {
 // Throws UsageError or IoError.
 Project read_project(const std::vector<std::string>& words, const std::vector<std::string>& files,
                      const python::Features& features);
+
+// Reads requirements that stand within another file, as a pip section does. Throws UsageError.
+Project read_requirements_within(const std::string& path, const std::string& text);
 
 // The file that lists a folder's requirements, if it has one.
 std::optional<std::string> requirements_of_folder(const std::string& folder);

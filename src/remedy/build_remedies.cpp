@@ -7,6 +7,7 @@
 #include "flags/toolkit_choice.hpp"
 #include "judge/repairable.hpp"
 #include "model/library_name.hpp"
+#include "remedy/toolkit_install.hpp"
 #include "rules/packages.hpp"
 #include "rules/target.hpp"
 
@@ -47,6 +48,9 @@ std::vector<Remedy> another_build(const FileResult& result, const Target& target
   if (auto sibling = sibling_package(owner, toolkits)) return {std::move(*sibling)};
   const bool is_closed =
       result.file->role.is_vendors || (owner != nullptr && rules::is_closed_source(owner->name));
+  if (rebuild.advice != Advice::build_without_zstd &&
+      rebuild.advice != Advice::build_without_concat)
+    rebuild.toolkit = toolkit_to_install(toolkits, target.driver.cuda());
   if (!is_closed) return {std::move(rebuild)};
   // A library's number and its package's ending both belong to one CUDA major.
   const std::string name = result.file->role.is_vendors
@@ -136,11 +140,13 @@ std::vector<Remedy> compiler_remedies(const Finding& finding, const Part& file,
                             ? std::nullopt
                             : rules::trait_of(*file.owner, rules::Trait::ptxas_variable);
   if (variable) {
-    const std::string toolkits = flags::toolkit_span(flags::toolkits_for(target));
-    if (toolkits.empty()) return {};
-    return {{Advice::name_another_ptxas,
-             {action::SetVariable{std::string(*variable), "/usr/local/cuda/bin/ptxas"}},
-             {file.owner->name, toolkits}}};
+    const std::vector<Version> toolkits = flags::toolkits_for(target);
+    const auto toolkit = toolkit_to_install(toolkits, target.driver.cuda());
+    if (!toolkit) return {};
+    return {{.advice = Advice::name_another_ptxas,
+             .actions = {action::SetVariable{std::string(*variable), "/usr/local/cuda/bin/ptxas"}},
+             .names = {file.owner->name, flags::toolkit_span(toolkits)},
+             .toolkit = toolkit}};
   }
   if (finding.reason == reason::kCompilerLacksGpu)
     return {

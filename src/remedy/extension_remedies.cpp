@@ -1,5 +1,8 @@
 #include "remedy/extension_remedies.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "base/format.hpp"
 #include "base/text.hpp"
 
@@ -8,7 +11,7 @@ namespace cuvet::remedy {
 std::vector<std::string> arguments_for(const std::string& package,
                                        const rules::PrebuiltWheel& wheel) {
   if (wheel.how == "wheel") return {wheel.address};
-  const std::string name = package == "torch-jetson" ? "torch" : package;
+  const std::string name = package == rules::kTorchForJetson ? "torch" : package;
   return {wheel.version.empty() ? name : format("{}=={}", name, wheel.version), "--only-binary",
           name,
           wheel.how == "find-links" ? "--find-links"
@@ -30,14 +33,23 @@ std::optional<action::Install> install_prebuilt(const rules::WheelQuery& query) 
 }
 
 std::vector<Action> build_settings(const rules::Extension& extension,
-                                   std::optional<Capability> gpu) {
+                                   const std::vector<Capability>& gpus) {
+  const auto list_of = [&](const auto& word_for) {
+    std::vector<std::string> words;
+    for (const Capability cc : std::set(gpus.begin(), gpus.end())) {
+      if (std::ranges::count(words, word_for(cc)) == 0) words.push_back(word_for(cc));
+    }
+    return join(words, ";");
+  };
   std::vector<Action> actions;
   for (const std::string_view setting : extension.build_variables) {
     std::string value(setting.substr(setting.find('=') + 1));
-    if (gpu) {
-      value = with_values(value, {{"cc", gpu->str()},
-                                  {"digits", std::to_string(gpu->number())},
-                                  {"family", std::to_string(gpu->major * 10)}});
+    if (!gpus.empty()) {
+      value = with_values(
+          value,
+          {{"cc", list_of([](Capability cc) { return cc.str(); })},
+           {"digits", list_of([](Capability cc) { return std::to_string(cc.number()); })},
+           {"family", list_of([](Capability cc) { return std::to_string(cc.major * 10); })}});
     } else if (contains(value, "{")) {
       value = contains(value, " ") ? value.substr(0, value.rfind(' ')) : "";
     }
@@ -58,7 +70,8 @@ std::vector<Action> build_again(const std::string& package, const std::string& v
                                 std::optional<Capability> gpu) {
   const rules::Extension* extension = rules::find_extension(package);
   if (extension == nullptr || extension->built_from.empty()) return {};
-  std::vector<Action> actions = build_settings(*extension, gpu);
+  std::vector<Action> actions =
+      build_settings(*extension, gpu ? std::vector{*gpu} : std::vector<Capability>());
   const bool is_from_pypi = extension->built_from == package;
   action::Install install{{is_from_pypi && !version.empty()
                                ? format("{}=={}", package, version.substr(0, version.find('+')))

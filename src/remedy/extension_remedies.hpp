@@ -13,9 +13,9 @@ std::vector<std::string> arguments_for(const std::string& package,
 // Puts the project's own build in place of whatever is installed.
 std::optional<action::Install> install_prebuilt(const rules::WheelQuery& query);
 
-// The variables of a source build. Without a GPU, the build is left to find the machine's.
+// The variables of a source build. Without GPUs, the build is left to find the machine's.
 std::vector<Action> build_settings(const rules::Extension& extension,
-                                   std::optional<Capability> gpu);
+                                   const std::vector<Capability>& gpus);
 // As many compiler jobs as the cores and the memory of the machine allow, for a POSIX shell.
 action::RunLine limit_jobs(const rules::Extension& extension);
 // Builds it against the installed PyTorch, past any cached build. `version` may be empty. Returns

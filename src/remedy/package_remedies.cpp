@@ -3,6 +3,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "remedy/extension_remedies.hpp"
+#include "remedy/release_remedies.hpp"
 #include "rules/packages.hpp"
 
 namespace cuvet::remedy {
@@ -37,21 +38,14 @@ std::vector<Remedy> extension_remedies(const Package& own, const Finding& findin
       own.root.empty() ||
       (finding.reason != reason::kMissingSymbol && finding.reason != reason::kMixedCudaBuilds))
     return {};
-  const size_t at = own.root.rfind("/python3.");
-  const auto python =
-      at == std::string::npos
-          ? std::nullopt
-          : parse_unsigned(own.root.substr(at + 9, own.root.find('/', at + 1) - at - 9));
-  const FileFacts& file = *own.files.front()->facts;
+  const catalog::Interpreter interpreter = interpreter_of(own, 0);
   std::vector<Remedy> remedies;
   if (const auto install = install_prebuilt(
           {.package = own.name,
            .torch = torch->version.substr(0, torch->version.find('+')),
            .cuda = torch->cuda,
-           .python = python ? std::optional(static_cast<uint32_t>(*python)) : std::nullopt,
-           .platform = file.is_windows()                          ? python::Platform::windows_x86_64
-                       : file.machine == object::Machine::aarch64 ? python::Platform::linux_aarch64
-                                                                  : python::Platform::linux_x86_64,
+           .python = interpreter.python == 0 ? std::nullopt : std::optional(interpreter.python),
+           .platform = interpreter.platform,
            .near = own.version}))
     remedies.push_back({Advice::install_prebuilt, {*install}, {own.name, torch->label()}});
   if (auto steps = build_again(own.name, own.version, std::nullopt); !steps.empty())

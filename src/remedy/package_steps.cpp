@@ -9,6 +9,7 @@
 #include "flags/toolkit_choice.hpp"
 #include "judge/repairable.hpp"
 #include "remedy/build_remedies.hpp"
+#include "remedy/toolkit_install.hpp"
 #include "rules/target.hpp"
 
 namespace cuvet::remedy {
@@ -116,12 +117,15 @@ Remedy build_step(const std::string& name, const SharedBuild& build) {
   const std::string toolkits =
       format("{}{}{}", flags::toolkit_span(build.toolkits), minor_compatible ? ", with cubins" : "",
              zstd_matters ? " that are not in zstd" : "");
-  return {vendors         ? Advice::get_release_for_fleet
-          : flags.empty() ? Advice::build_for_fleet
-                          : Advice::build_for_fleet_with_flags,
-          {action::Rebuild{join({flags.begin(), flags.end()}, " ")}},
-          {name, join(architectures_of(build.failures), ", "), toolkits,
-           std::string(rules::summary_of(first.reason))}};
+  Remedy step{vendors         ? Advice::get_release_for_fleet
+              : flags.empty() ? Advice::build_for_fleet
+                              : Advice::build_for_fleet_with_flags,
+              {action::Rebuild{join({flags.begin(), flags.end()}, " ")}},
+              {name, join(architectures_of(build.failures), ", "), toolkits,
+               std::string(rules::summary_of(first.reason))}};
+  if (!vendors)
+    step.toolkit = toolkit_to_install(build.toolkits, oldest_driver(build.failures).cuda());
+  return step;
 }
 
 std::vector<Target> targets_of(const std::vector<Failure>& failures) {

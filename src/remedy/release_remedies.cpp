@@ -25,28 +25,6 @@ bool is_left_out(const Program& program, const Package& package, const Need& nee
          !need.requirement.specifier.empty() && !program.requested;
 }
 
-// From lib/python3.11 in its path, or cp311 in its wheel's name.
-catalog::Interpreter interpreter_of(const Package& package, uint32_t python) {
-  const Part& first = *package.files.front();
-  const std::string place = format(
-      "{}/{}", package.root, first.tree->location.names.empty() ? "" : first.tree->location.leaf());
-  for (const std::string_view lead : {"/python3.", "-cp3"}) {
-    const size_t at = place.rfind(lead);
-    if (at == std::string::npos || contains(place, "-abi3-") || first.facts->from_catalog) continue;
-    const std::string rest = place.substr(at + lead.size());
-    const auto minor = parse_unsigned(rest.substr(0, rest.find_first_not_of("0123456789")));
-    if (minor && *minor < 32) python = static_cast<uint32_t>(*minor);
-  }
-  catalog::Interpreter interpreter{python};
-  for (const Part* file : package.files) {
-    if (file->facts->kind != object::HostKind::library) continue;
-    if (file->facts->is_windows()) return {python, catalog::Platform::windows_x86_64};
-    if (file->facts->machine == object::Machine::aarch64)
-      return {python, catalog::Platform::linux_aarch64};
-  }
-  return interpreter;
-}
-
 // NVIDIA's libraries and other parts come with the release that requires them.
 bool follows_another(const Package& package, const std::vector<const Package*>& group) {
   if (rules::is_vendor_package(package)) return true;
@@ -102,6 +80,27 @@ std::optional<Remedy> move_to(const Selection& named, const std::vector<const Pa
 }
 
 }  // namespace
+
+catalog::Interpreter interpreter_of(const Package& package, uint32_t python) {
+  const Part& first = *package.files.front();
+  const std::string place = format(
+      "{}/{}", package.root, first.tree->location.names.empty() ? "" : first.tree->location.leaf());
+  for (const std::string_view lead : {"/python3.", "-cp3"}) {
+    const size_t at = place.rfind(lead);
+    if (at == std::string::npos || contains(place, "-abi3-") || first.facts->from_catalog) continue;
+    const std::string rest = place.substr(at + lead.size());
+    const auto minor = parse_unsigned(rest.substr(0, rest.find_first_not_of("0123456789")));
+    if (minor && *minor < 32) python = static_cast<uint32_t>(*minor);
+  }
+  catalog::Interpreter interpreter{python};
+  for (const Part* file : package.files) {
+    if (file->facts->kind != object::HostKind::library) continue;
+    if (file->facts->is_windows()) return {python, catalog::Platform::windows_x86_64};
+    if (file->facts->machine == object::Machine::aarch64)
+      return {python, catalog::Platform::linux_aarch64};
+  }
+  return interpreter;
+}
 
 const Finding* error_of_the_release(const FileResult& file) {
   constexpr std::array kReasons{

@@ -40,4 +40,7 @@ class Releases {
   mutable std::recursive_mutex mutex_;
 };
 
+// From lib/python3.11 in its path, or cp311 in its wheel's name; or else `python`.
+catalog::Interpreter interpreter_of(const Package& package, uint32_t python);
+
 }  // namespace cuvet::remedy

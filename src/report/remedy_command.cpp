@@ -6,6 +6,7 @@
 #include "base/host.hpp"
 #include "base/text.hpp"
 #include "model/tree.hpp"
+#include "remedy/toolkit_install.hpp"
 
 namespace cuvet::report {
 namespace {
@@ -135,6 +136,10 @@ std::string command_of(const std::vector<Action>& actions, const Setting& settin
     if (!line.empty()) lines.push_back(std::move(line));
   }
   return join(lines, then_run(setting.shell));
+}
+
+std::string toolkit_command(const std::optional<Version>& toolkit, const Setting& setting) {
+  return toolkit ? command_of(remedy::install_toolkit(*toolkit, setting), setting) : "";
 }
 
 std::string command_of(const Remedy& remedy) {

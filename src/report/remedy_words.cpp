@@ -159,6 +159,10 @@ std::string_view sentence_for(Advice advice) {
       return "Install the build of {0} that its project documents for {1}:";
     case build_extension:
       return "Build {0} against {1}, with a toolkit of the same CUDA:";
+    case build_with_installed_toolkit:
+      return "The least work is to build {0} with the toolkit that is installed here, against {1}:";
+    case prepare_for_builds:
+      return "To build extensions against {0}:";
     case install_plugin:
       return "Install its CUDA plug-in:";
     case install_cuda_build_of_provider:

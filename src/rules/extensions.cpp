@@ -11,9 +11,10 @@
 namespace cuvet::rules {
 namespace {
 
+constexpr uint64_t kUsualJobGib = 3;
+
 const std::vector<Extension>& extensions() {
   static const auto rows = [] {
-    constexpr uint64_t kUsualJobGib = 3;
     std::vector<Extension> table;
     for (CsvRows row(embedded_data("extensions.csv")); row.next();) {
       const auto least = Arch::parse(row["least_gpu"]);
@@ -24,7 +25,8 @@ const std::vector<Extension>& extensions() {
                        parse_unsigned(row["job_gib"]).value_or(kUsualJobGib) * kGiB,
                        std::string(from.empty()     ? row["package"]
                                    : from == "none" ? ""
-                                                    : from)});
+                                                    : from),
+                       split_any(row["libraries"], " ")});
     }
     return table;
   }();
@@ -61,9 +63,9 @@ std::vector<PrebuiltWheel> wheels_of(const CsvRows& row, const WheelQuery& query
   const Version series =
       torch ? Version{static_cast<int>(torch->number(0)), static_cast<int>(torch->number(1))}
             : Version();
-  const bool has_torch = !row["torch"].empty() && query.package != "torch-jetson";
+  const bool has_torch = !row["torch"].empty() && query.package != kTorchForJetson;
   const auto cuda = query.cuda ? cuda_among(row["cuda"], *query.cuda,
-                                            has_torch || query.package == "torch-jetson" ||
+                                            has_torch || query.package == kTorchForJetson ||
                                                 !query.takes_earlier_cuda)
                                : std::nullopt;
   const bool names_python = contains(row["address"], "{python}");
@@ -116,6 +118,14 @@ std::string_view digits_after(std::string_view text, std::string_view lead) {
 const Extension* find_extension(std::string_view package) {
   const auto found = std::ranges::find(extensions(), package, &Extension::package);
   return found == extensions().end() ? nullptr : &*found;
+}
+
+Extension extension_or_default(const std::string& package) {
+  if (const Extension* known = find_extension(package)) return *known;
+  return {.package = package,
+          .build_variables = {"FORCE_CUDA=1", "TORCH_CUDA_ARCH_LIST={cc}"},
+          .job_bytes = kUsualJobGib * kGiB,
+          .built_from = package};
 }
 
 const Extension* extension_with_module(std::string_view module) {

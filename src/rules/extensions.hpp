@@ -19,10 +19,16 @@ struct Extension {
   std::optional<Capability> least_gpu;
   std::vector<std::string_view> build_variables;  // NAME=VALUE, with places for the GPU
   uint64_t job_bytes = 0;                         // the memory that one compiler job may take
-  std::string built_from;  // what pip is given to build it; empty if pip cannot
+  std::string built_from;                     // what pip is given to build it; empty if pip cannot
+  std::vector<std::string_view> libraries{};  // of NVIDIA's, that its wheels need and do not bring
 };
 
+// The name under which the table lists NVIDIA's builds of torch for Jetson.
+constexpr std::string_view kTorchForJetson = "torch-jetson";
+
 const Extension* find_extension(std::string_view package);
+// A package without a row is taken to be built as torch.utils.cpp_extension does it.
+Extension extension_or_default(const std::string& package);
 const Extension* extension_with_module(std::string_view module);
 
 // What a prebuilt wheel has to suit. A row matches only if all that it depends on is given.

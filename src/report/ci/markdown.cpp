@@ -129,13 +129,14 @@ bool has_its_driver(const TargetResult& result) {
 }  // namespace
 
 std::string check_markdown(const CheckResult& check) {
-  const bool only_survey = check.survey && check.driver_failures.empty() && check.oversized.empty();
+  const bool only_survey =
+      check.survey && check.driver_failures.empty() && check.path_errors.empty();
   const Answer answer = answer_of(check);
   std::string out = format("## cuvet: {}\n\n", only_survey ? "every architecture" : answer.word);
   if (!check.fleet.empty() || check.upgrade) out += markdown_text(answer.text) + "\n\n";
   for (const Finding& finding : check.driver_failures)
     out += format("No CUDA program runs on this machine: {}\n\n", markdown_text(finding.message));
-  for (const auto& [path, finding] : check.oversized)
+  for (const auto& [path, finding] : check.path_errors)
     out += format("Too large: {}\n\n", markdown_text(format("{}: {}", path, finding.message)));
   for (const UnreadNodes& nodes : check.unread)
     out += format("Not read: {}\n\n", markdown_text(nodes.text()));

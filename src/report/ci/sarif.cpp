@@ -113,7 +113,7 @@ std::string check_sarif(const CheckResult& check) {
   for (const Finding& finding : check.driver_failures)
     run.add(finding.reason, "error", format("On this machine: {}.", finding.message), first_path,
             "");
-  for (const auto& [path, finding] : check.oversized)
+  for (const auto& [path, finding] : check.path_errors)
     run.add(finding.reason, "error", format("{}: {}.", path, finding.message), path, "");
   for (const UnreadNodes& nodes : check.unread)
     run.add(reason::kUnreadNode, "error", nodes.text(), nodes.file, nodes.cause);

@@ -152,11 +152,11 @@ Json answer_json(const CheckResult& check) {
   const TargetResult& only = check.results.front();
   if (!check.driver_failures.empty()) {
     answer.text = "no CUDA program runs on this machine: " + check.driver_failures[0].message;
-  } else if (check.survey && check.oversized.empty()) {
+  } else if (check.survey && check.path_errors.empty()) {
     answer = {"no GPU given", Verdict::unknown,
               format("it runs on {} of {} architectures", running, check.results.size())};
   } else if (check.results.size() == 1 && check.fleet.empty() && !check.upgrade &&
-             check.oversized.empty()) {
+             check.path_errors.empty()) {
     answer.text = format("{} {} with driver {}", running > 0 ? "runs on" : "on",
                          short_name(only.target.gpu), only.target.driver.text);
   }

@@ -122,7 +122,7 @@ std::string check_json(const CheckResult& check, bool modules) {
     report["unread_nodes"].push_back(
         {{"file", nodes.file}, {"places", nodes.places}, {"cause", nodes.cause}});
   if (check.upgrade) report["upgrade"] = upgrade_json(check, *check.upgrade, modules);
-  for (const auto& [path, finding] : check.oversized)
+  for (const auto& [path, finding] : check.path_errors)
     report["too_large"].push_back({{"path", path}, {"findings", json_of(std::vector{finding})}});
   if (check.catalog) report["catalog"] = catalog_use_json(*check.catalog);
   return json_text(report);

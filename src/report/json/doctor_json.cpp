@@ -95,6 +95,15 @@ std::string diagnosis_json(const app::DoctorResult& result) {
         {{"library", driver.library}, {"restricted_by", driver.restricted_by}});
   }
   report["environment"] = result.environment ? environment_json(*result.environment) : Json();
+  report["extension_builds"] = Json();
+  if (const auto& builds = result.builds) {
+    report["extension_builds"] = {{"possible", builds->obstacles.empty()},
+                                  {"torch", builds->torch},
+                                  {"toolkit", text_or_null(builds->toolkit)},
+                                  {"obstacles", builds->obstacles},
+                                  {"remedies", json_of(builds->remedy ? std::vector{*builds->remedy}
+                                                                      : std::vector<Remedy>())}};
+  }
   remove_private_text(report, machine.identity,
                       result.environment ? result.environment->place : "");
   for (const machine::ExaminedGpu& gpu : diagnosis.gpus) {

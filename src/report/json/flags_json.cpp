@@ -1,6 +1,7 @@
 #include "report/json/flags_json.hpp"
 
 #include "report/json/json.hpp"
+#include "report/remedy_command.hpp"
 #include "rules/host_compilers.hpp"
 
 namespace cuvet::report {
@@ -41,6 +42,8 @@ std::string advice_json(const flags::FlagsAdvice& advice) {
   report["flags"] = advice.flags.empty() ? Json() : Json(advice.flags);
   report["toolkit"] = advice.toolkit ? toolkit_choice_json(*advice.toolkit) : Json();
   report["toolkits"] = toolkit_versions_json(advice.toolkits);
+  report["toolkit_command"] = text_or_null(toolkit_command(
+      advice.toolkit_to_get(), {.shell = advice.is_for_windows() ? Shell::powershell : kOwnShell}));
   report["images"] = codes_json(advice.images);
   report["findings"] =
       json_of(advice.host_compiler ? std::vector{*advice.host_compiler} : std::vector<Finding>());

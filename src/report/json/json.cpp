@@ -24,9 +24,11 @@ Json json_of(const Target& target) {
 Json json_of(const std::vector<Remedy>& remedies) {
   Json list = Json::array();
   for (const Remedy& remedy : remedies) {
-    list.push_back({{"kind", kind_of(remedy)},
-                    {"text", text_of(remedy)},
-                    {"command", text_or_null(command_of(remedy))}});
+    list.push_back(
+        {{"kind", kind_of(remedy)},
+         {"text", text_of(remedy)},
+         {"command", text_or_null(command_of(remedy))},
+         {"toolkit_command", text_or_null(toolkit_command(remedy.toolkit, remedy.setting))}});
   }
   return list;
 }

@@ -30,7 +30,7 @@ std::string pick_json(const pick::Pick& pick) {
   report.update(
       Json{{"found", pick.answer == pick::Answer::found},
            {"known", pick.answer != pick::Answer::unknown},
-           {"command", text_or_null(command_of(pick.command))},
+           {"command", text_or_null(command_of(pick.command, pick.setting))},
            {"resolved", pick.resolved},
            {"then", pick.then ? json_of(std::vector{*pick.then})[0] : Json()},
            {"changes", std::move(changes)},

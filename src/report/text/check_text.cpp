@@ -255,7 +255,7 @@ void write_driver_failures(Page& page, const CheckResult& check) {
 }
 
 void write_oversized(Page& page, const CheckResult& check) {
-  for (const auto& [path, finding] : check.oversized) {
+  for (const auto& [path, finding] : check.path_errors) {
     page.gap();
     write_finding(page, finding, path);
     write_remedies(page, finding.remedies);

@@ -4,6 +4,8 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "report/remedy_command.hpp"
+#include "report/remedy_words.hpp"
 
 namespace cuvet::report {
 namespace {
@@ -116,6 +118,17 @@ void add_environment_rows(Rows& rows, const app::Examination& examination) {
     add_fact(rows, "", "some of its files could not be read, so a fault in those is not seen");
 }
 
+void add_build_rows(Rows& rows, const app::BuildReadiness& builds, bool verbose) {
+  if (builds.obstacles.empty())
+    return add_fact(
+        rows, "extensions",
+        format("can be built against {}, with the toolkit in {}", builds.torch, builds.toolkit));
+  add_fact(
+      rows, "extensions",
+      format("cannot be built against {}: {}{}", builds.torch, join(builds.obstacles, "; and "),
+             builds.remedy && !verbose ? " (--verbose gives the steps)" : ""));
+}
+
 // The remedies come before the evidence.
 void write_problem(Page& page, const app::Fault& problem, bool is_the_headline) {
   constexpr size_t kMostRemedies = 3;
@@ -162,8 +175,13 @@ void write_diagnosis(Page& page, const app::DoctorResult& result, bool verbose) 
   add_gpu_rows(rows, diagnosis, verbose);
   add_software_rows(rows, diagnosis, verbose);
   if (result.environment) add_environment_rows(rows, *result.environment);
+  if (result.builds) add_build_rows(rows, *result.builds, verbose);
   page.gap();
   page.table(rows, "", 0);
+  if (!verbose || !result.builds || !result.builds->remedy) return;
+  page.gap();
+  page.line(text_of(*result.builds->remedy));
+  page.line("  " + command_of(*result.builds->remedy));
 }
 
 }  // namespace cuvet::report

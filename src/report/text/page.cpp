@@ -94,6 +94,14 @@ void write_finding(Page& page, const Finding& finding, std::string_view place) {
   if (finding.error != 0) page.line("  you will see: " + rules::describe_cuda_error(finding.error));
 }
 
+void write_toolkit_line(Page& page, const std::optional<Version>& toolkit, const Setting& setting,
+                        const std::string& indent) {
+  const std::string command = toolkit_command(toolkit, setting);
+  if (command.empty()) return;
+  page.line(format("{}To install toolkit {}:", indent, toolkit.value().str()));
+  page.line({indent + "  ", {command, Style::dim}});
+}
+
 void write_remedies(Page& page, std::vector<Remedy> remedies, size_t most, const char* title) {
   std::ranges::stable_sort(remedies, {}, &Remedy::effort);
   write_remedies_in_order(page, std::move(remedies), most, title);
@@ -117,6 +125,9 @@ void write_remedies_in_order(Page& page, std::vector<Remedy> remedies, size_t mo
     page.line(format("  {}. {}", i + 1, text_of(distinct[i])));
     if (const std::string command = command_of(distinct[i]); !command.empty())
       page.line({"       ", {command, Style::bold}});
+    const Remedy& own = distinct[i];
+    if (std::ranges::find(distinct, own.toolkit, &Remedy::toolkit)->names == own.names)
+      write_toolkit_line(page, own.toolkit, own.setting, "     ");
   }
 }
 

@@ -60,6 +60,8 @@ void write_remedies_in_order(Page& page, std::vector<Remedy> remedies, size_t mo
                              const char* title = nullptr);
 
 // "sm_75, sm_80"
+void write_toolkit_line(Page& page, const std::optional<Version>& toolkit, const Setting& setting,
+                        const std::string& indent = "");
 std::string list_capabilities(const std::vector<Capability>& capabilities);
 
 }  // namespace cuvet::report

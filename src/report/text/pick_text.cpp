@@ -31,7 +31,7 @@ void write_constraints(Page& page, const pick::Pick& pick) {
 
 void write_command(Page& page, const pick::Pick& pick) {
   constexpr size_t kLongCommand = 300;
-  const std::string command = command_of(pick.command);
+  const std::string command = command_of(pick.command, pick.setting);
   const std::string after_changes = command_of(pick.command_after_changes);
   // A command that spells out a whole file is harder to read than the changes to that file.
   const bool shows_command = command.size() <= kLongCommand || after_changes.empty();
@@ -43,9 +43,11 @@ void write_command(Page& page, const pick::Pick& pick) {
     std::vector<std::vector<Span>> rows;
     rows.reserve(pick.changes.size());
     for (const pick::LineChange& change : pick.changes)
-      rows.push_back({format("{}:{}", change.file, change.number),
-                      change.from,
-                      {change.to.empty() ? "remove it" : "to " + change.to, Style::bold}});
+      rows.push_back(
+          {format("{}:{}", change.file, change.number),
+           change.from.empty() ? "after this line" : change.from,
+           {change.to.empty() ? "remove it" : (change.from.empty() ? "add " : "to ") + change.to,
+            Style::bold}});
     page.table(rows);
   }
   if (!pick.pyproject_lines.empty()) {
@@ -120,11 +122,19 @@ void write_pick(Page& page, const pick::Pick& pick) {
     page.line("Documented builds were not read: their GPUs are those in PyTorch's build scripts.");
   for (const Remedy& other : pick.alternatives) {
     page.line(text_of(other));
-    if (const std::string command = command_of(other); !command.empty()) page.line("  " + command);
+    // The steps of a build are too many for one line.
+    const bool has_many_steps = other.actions.size() > 3 && other.setting.shell == Shell::posix;
+    for (size_t i = 0; has_many_steps && i < other.actions.size(); ++i)
+      page.line(format("  {}{}", command_of({other.actions[i]}, other.setting),
+                       i + 1 < other.actions.size() ? " &&" : ""));
+    if (const std::string command = command_of(other); !has_many_steps && !command.empty())
+      page.line("  " + command);
   }
-  page.line({{format("{}The catalog is of {}.",
-                     pick.resolved ? "The requirements were resolved with uv. " : "", pick.date),
-              Style::dim}});
+  page.line(
+      {{format("{}The catalog is of {}.",
+               pick.resolved ? format("The requirements were resolved with {}. ", pick.solver) : "",
+               pick.date),
+        Style::dim}});
 }
 
 void write_catalog_listing(Page& page, const app::CatalogListing& listing) {
