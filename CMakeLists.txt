@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cuvet VERSION 0.1.0 LANGUAGES CXX
+project(cuvet VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Will this CUDA program run on that GPU with that driver?")
 
 option(CUVET_TESTS "Build the tests" OFF)

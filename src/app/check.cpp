@@ -9,6 +9,7 @@
 #include "app/releases.hpp"
 #include "app/size_limit.hpp"
 #include "app/used.hpp"
+#include "app/variants.hpp"
 #include "base/error.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -221,6 +222,8 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
   }
   std::ranges::move(notes, std::back_inserter(check.notes));
   check.path_errors = std::move(oversized);
+  if (options.variants)
+    check_variants(check, paths, {.strict = options.strict, .ignored = options.ignored});
   check.paths = named.empty() ? options.used : named;
   std::ranges::transform(check.paths, check.paths.begin(), without_secrets);
   std::ranges::copy(request.files, std::back_inserter(check.paths));

@@ -18,6 +18,7 @@ struct CheckOptions {
   bool reads_projects = true;  // A folder that lists requirements stands for them too.
   std::vector<std::string> ignored{};
   std::optional<std::string> max_size{};
+  bool variants = false;   // also say what each wheel can declare as a variant
   bool grid = false;       // also judge GPUs by drivers
   bool gpu_table = false;  // also judge every architecture
   std::function<void(const std::string&)> on_progress{};

@@ -110,6 +110,7 @@ int check_main(const Arguments& typed) {
                                                         .follow_libraries = args.has("--deps"),
                                                         .ignored = args.all("--ignore"),
                                                         .max_size = args.one("--max-size"),
+                                                        .variants = args.has("--variant"),
                                                         .grid = args.has("--html"),
                                                         .gpu_table = args.has("--gpu-table"),
                                                         .on_progress = progress.reading()});
@@ -156,6 +157,9 @@ Command check_command() {
            {.name = "--max-size",
             .value = "SIZE",
             .help = "Exit with 1 if a PATH is larger: 100MB, 1.5GiB"},
+           {.name = "--variant",
+            .help = "Print the properties that each wheel can declare as a variant, and exit with "
+                    "1 if its variant.json declares more. This follows a draft, PEP 825"},
            {.name = "--ignore",
             .value = "PATTERN",
             .help = "A package, a path with * and ?, or a reason code that is not to count",
@@ -163,6 +167,9 @@ Command check_command() {
            {.name = "--config",
             .value = "FILE",
             .help = "Take [tool.cuvet] from there. Default: pyproject.toml in this folder"},
+           {.name = "--pypi-only",
+            .help = "Changes nothing, since check uses only the indexes that the project names; it "
+                    "lets one line serve pick too"},
            {.name = "--no-config", .help = "Take no [tool.cuvet]"},
            {.name = "--modules", .help = "Show what becomes of every module"},
            {.name = "--html", .value = "FILE", .help = "Also write a page to share"},

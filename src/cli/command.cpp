@@ -124,10 +124,32 @@ std::vector<Option> with_requirement_options(std::vector<Option> options) {
 }
 
 const std::vector<Command>& commands() {
-  static const std::vector<Command> all{
-      check_command(),  pick_command(),    run_command(),    inspect_command(), limits_command(),
-      doctor_command(), warm_command(),    repair_command(), slim_command(),    diff_command(),
-      flags_command(),  explain_command(), catalog_command()};
+  static const auto all = [] {
+    std::vector<Command> list;
+    const char* job = "Choose what to install";
+    const auto add = [&](Command command, const char* example) {
+      command.job = job;
+      command.example = example;
+      list.push_back(std::move(command));
+    };
+    add(pick_command(), "cuvet pick torch torchvision --gpu V100 --driver 535");
+    add(catalog_command(), "cuvet catalog --html what-runs.html");
+    job = "Find out why it fails";
+    add(doctor_command(), "cuvet doctor .venv");
+    add(explain_command(), "cuvet explain - < error.log");
+    add(run_command(), "cuvet run -- python train.py");
+    job = "Know whether it will run";
+    add(check_command(), "cuvet check dist/*.whl --gpu T4 --gpu H100 --driver 535");
+    add(diff_command(), "cuvet diff old.whl new.whl");
+    add(inspect_command(), "cuvet inspect libkernels.so --sizes");
+    add(limits_command(), "cuvet limits libkernels.so --gpu H100 --block 1024,1,1");
+    job = "Build it, or change a binary";
+    add(flags_command(), "cuvet flags --gpu T4 --gpu H100 --for cmake");
+    add(warm_command(), "cuvet warm .venv");
+    add(repair_command(), "cuvet repair old.whl --gpu H100 --driver 550 -o repaired/");
+    add(slim_command(), "cuvet slim big.whl --gpu A100 -o slim/");
+    return list;
+  }();
   return all;
 }
 

@@ -60,6 +60,8 @@ struct Command {
   std::vector<Option> options;  // every command also takes --json
   int (*run)(const Arguments&);
   bool takes_a_command = false;  // the words after `--` are its COMMAND, exactly as they are
+  std::string job{};             // the heading under which --help lists it
+  std::string example{};
 };
 
 const std::vector<Command>& commands();

@@ -58,17 +58,22 @@ int run(int argc, char** argv) {
   CLI::App app("Will this CUDA program run on that GPU with that driver?", "cuvet");
   app.set_version_flag("--version", "cuvet " CUVET_VERSION);
   app.require_subcommand(0, 1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  if (argc < 2 || argv[1][0] == '-') app.get_formatter()->column_width(18);
   app.allow_windows_style_options(false);  // /tmp is a path on Windows too
   std::string generate;
   app.add_option("--generate", generate,
-                 "Print the man page or completions: man, bash, zsh or fish");
+                 "Print a reference or completions: man, markdown, reasons, bash, zsh or fish");
   const std::string_view wanted = argc > 1 ? argv[1] : "";
   const Command* chosen = nullptr;
   Arguments arguments;
   for (const Command& command : commands()) {
-    if (wanted.starts_with('-') || wanted.empty()) app.add_subcommand(command.name, command.help);
+    if (wanted.starts_with('-') || wanted.empty())
+      app.add_subcommand(command.name, format("{}\n  {}", command.help, command.example))
+          ->group(command.job);
     if (command.name != wanted) continue;
     CLI::App* sub = app.add_subcommand(command.name, command.help);
+    sub->footer("Example:\n  " + command.example);
     chosen = &command;
     for (const Option& option : command.options) add_option(*sub, option, arguments);
     add_option(*sub, json_option(), arguments);

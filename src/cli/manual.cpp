@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "rules/tables.hpp"
 
 namespace cuvet::cli {
 namespace {
@@ -25,7 +26,8 @@ std::string man_page() {
       ".TH CUVET 1\n.SH NAME\ncuvet \\- will this CUDA program run on that GPU with that driver?\n"
       ".SH SYNOPSIS\n.B cuvet\n.I COMMAND\n[options]\n.SH COMMANDS\n";
   for (const Command& command : commands()) {
-    out += format(".SS cuvet {}\n{}.\n", command.name, roff(command.help));
+    out += format(".SS cuvet {}\n{}. For example:\n.IP\n{}\n", command.name, roff(command.help),
+                  roff(command.example));
     for (const Option& option : command.options) {
       out += format(".TP\n.B {}\n{}\n",
                     roff(option.name + (option.name.starts_with('-') ? " " + option.value : "")),
@@ -36,6 +38,45 @@ std::string man_page() {
          ".SH OUTPUT\nEvery command takes \\-\\-json. NO_COLOR is honoured.\n.SH EXIT STATUS\n"
          "0: it runs, or the command did its job. 1: it does not, or a problem was found.\n"
          "2: wrong usage, or a path that cannot be opened. 3: unknown.\n";
+}
+
+// In a table's cell, these would be taken for markup.
+std::string markdown_text(std::string_view text) {
+  std::string out;
+  for (const char c : text) {
+    if (contains("|*[]<_", {&c, 1})) out += '\\';
+    out += c;
+  }
+  return out;
+}
+
+std::string markdown_reference() {
+  std::string out =
+      "<!-- Made by: cuvet --generate markdown -->\n# Commands and flags\n\n"
+      "Every command also takes `--json`. [Conventions](conventions.md) has the exit codes, the "
+      "variables, and the ways to name a GPU or a driver.\n";
+  for (const Command& command : commands()) {
+    out += format("\n## cuvet {}\n\n{}.\n\n```sh\n{}\n```\n\n| Argument | Meaning |\n|---|---|\n",
+                  command.name, markdown_text(command.help), command.example);
+    for (const Option& option : command.options) {
+      const bool takes_a_value = option.name.starts_with('-') && !option.value.empty();
+      out += format("| `{}{}` | {}.{} |\n", option.name, takes_a_value ? " " + option.value : "",
+                    markdown_text(option.help), option.repeats ? " It may be repeated." : "");
+    }
+  }
+  return out;
+}
+
+std::string reasons_reference() {
+  std::string out =
+      "<!-- Made by: cuvet --generate reasons -->\n# Reason codes\n\n"
+      "Every finding has one of these codes, as in `error[no-image]`. A code is never renamed. "
+      "`cuvet explain CODE` prints its entry.\n\n| Code | In short | What it means "
+      "|\n|---|---|---|\n";
+  for (const rules::ReasonText& reason : rules::reason_texts())
+    out += format("| `{}` | {} | {} |\n", reason.code, markdown_text(reason.summary),
+                  markdown_text(reason.explanation));
+  return out;
 }
 
 std::string bash_completion() {
@@ -90,10 +131,12 @@ std::string fish_completion() {
 
 std::string generated_manual(std::string_view kind) {
   if (kind == "man") return man_page();
+  if (kind == "markdown") return markdown_reference();
+  if (kind == "reasons") return reasons_reference();
   if (kind == "bash") return bash_completion();
   if (kind == "zsh") return zsh_completion();
   if (kind == "fish") return fish_completion();
-  throw UsageError("--generate takes man, bash, zsh or fish");
+  throw UsageError("--generate takes man, markdown, reasons, bash, zsh or fish");
 }
 
 }  // namespace cuvet::cli

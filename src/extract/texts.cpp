@@ -79,7 +79,7 @@ Metadata read_metadata(std::string_view text) {
 bool is_wanted_text(std::string_view path) {
   return is_wanted_source(path) || path.starts_with("etc/ld.so.") || is_conda_record(path) ||
          source::sets_variables(path) || path.ends_with(".dist-info/RECORD") ||
-         path.ends_with(".dist-info/METADATA");
+         path.ends_with(".dist-info/METADATA") || path.ends_with(".dist-info/variant.json");
 }
 
 TextFacts read_text_facts(std::string_view path, std::string_view text) {

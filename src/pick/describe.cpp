@@ -18,6 +18,7 @@ constexpr Version kUsualGlibc{2, 28};
 
 void note_the_outcome(Pick& pick, const catalog::Outcome& outcome) {
   if (outcome.min_driver && !pick.gpu_packages.empty()) pick.min_driver = outcome.min_driver->text;
+  pick.compiles_at_start |= outcome.core_jit_bytes > 0;
   if (outcome.core_jit_bytes > 0) {
     pick.notes.push_back(format("The first start compiles up to {} of PTX (roughly {}).",
                                 human_bytes(outcome.core_jit_bytes),

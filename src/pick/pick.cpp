@@ -25,13 +25,14 @@ using python::Requirement;
 class Picker {
  public:
   Picker(const catalog::Catalog& catalog, const project::Project& project,
-         const std::vector<Target>& targets, const PickOptions& options)
+         const std::vector<Target>& targets, const PickOptions& options,
+         catalog::Evaluator& evaluator)
       : catalog_(catalog),
         project_(project),
         options_(options),
         query_(
             make_query(catalog, project.asked, options.interpreter, catalog::Names::for_the_gpu)),
-        evaluator_(targets),
+        evaluator_(evaluator),
         pick_{.targets = targets, .interpreter = options.interpreter, .date = catalog.date()} {
     query_.pypi_only = options.pypi_only || options.as_constraints;
   }
@@ -42,6 +43,9 @@ class Picker {
       if (std::ranges::count(pick_.not_looked_at, direct.label()) == 0)
         (query_.wants.empty() ? pick_.not_looked_at : pick_.from_source).push_back(direct.label());
     }
+    std::erase_if(pick_.not_looked_at, [&](const std::string& text) {
+      return project_.provided.contains(Requirement::parse(text).value_or(Requirement()).name);
+    });
     if (query_.wants.empty() && !pick_.not_looked_at.empty()) {
       pick_.reasons.push_back(format("The catalog has no {} build of {}.",
                                      name_of(query_.interpreter.platform),
@@ -207,7 +211,7 @@ class Picker {
   const project::Project& project_;
   const PickOptions& options_;
   catalog::Query query_;
-  catalog::Evaluator evaluator_;
+  catalog::Evaluator& evaluator_;
   Pick pick_;
 };
 
@@ -215,7 +219,14 @@ class Picker {
 
 Pick pick(const catalog::Catalog& catalog, const project::Project& project,
           const std::vector<Target>& targets, const PickOptions& options) {
-  return Picker(catalog, project, targets, options).run();
+  catalog::Evaluator evaluator(targets);
+  return pick(catalog, project, targets, options, evaluator);
+}
+
+Pick pick(const catalog::Catalog& catalog, const project::Project& project,
+          const std::vector<Target>& targets, const PickOptions& options,
+          catalog::Evaluator& evaluator) {
+  return Picker(catalog, project, targets, options, evaluator).run();
 }
 
 }  // namespace cuvet::pick

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/query.hpp"
+#include "catalog/evaluate.hpp"
 #include "cuvet/verdict.hpp"
 #include "model/finding.hpp"
 #include "model/target.hpp"
@@ -57,6 +57,7 @@ struct Pick {
   std::map<std::string, std::string> gpu_packages{};  // all that were judged, with their versions
   std::vector<std::string> moved_pins{};  // the requirements that the command does not keep
   std::string min_driver{};
+  bool compiles_at_start = false;  // Ordinary use has the driver compile PTX.
   std::optional<std::vector<std::string>> constraints{};  // the lines of that file, if asked for
   std::vector<std::string> reasons{};                     // why there is no command
   std::vector<Remedy> alternatives{};
@@ -72,5 +73,10 @@ constexpr std::string_view kNoGpuCode = "None of these packages has GPU code.";
 // nearest to the pins.
 Pick pick(const catalog::Catalog& catalog, const project::Project& project,
           const std::vector<Target>& targets, const PickOptions& options);
+
+// The same with an evaluator for those targets, which remembers sets from one question to the next.
+Pick pick(const catalog::Catalog& catalog, const project::Project& project,
+          const std::vector<Target>& targets, const PickOptions& options,
+          catalog::Evaluator& evaluator);
 
 }  // namespace cuvet::pick

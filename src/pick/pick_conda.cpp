@@ -184,7 +184,10 @@ class CondaPicker {
     options.interpreter = pick_.interpreter;
     options.installer = Installer::pip;
     Pick pip = pick_project(catalog_, *part, pick_.targets, options, network_);
-    pick_.answer = std::max(pick_.answer, pip.answer);
+    std::erase(pip.notes, kNoGpuCode);
+    pick_.answer = pip.answer == Answer::found || pick_.answer == Answer::nothing_runs
+                       ? pick_.answer
+                       : pip.answer;
     pick_.setting.python = {resolver_.name(), "run", "-n", environment_name(), "python"};
     if (file_.kind == FileKind::pixi_lock)
       pick_.setting.python = pixi_words({"pixi", "run", "-e", file_.name, "python"});

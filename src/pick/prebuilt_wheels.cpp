@@ -181,7 +181,17 @@ std::optional<Pick> with_wheels_of_their_own(const Question& question) {
         format("{} is its project's own build for CUDA {}. That project documents the wheel; cuvet "
                "did not fetch it.",
                each.name, cuda.str()));
+    if (rules::find_extension(each.name)->libraries.empty() && !pick.gpu_packages.empty())
+      pick.reasons.push_back(format(
+          "{} and {} each require their own releases of NVIDIA's libraries, and those may not "
+          "agree. If the command fails, give each an environment of its own.",
+          each.name, torch == nullptr ? pick.gpu_packages.begin()->first : torch->name));
   }
+  if (pick.reasons.empty()) return pick;
+  pick.answer = Answer::unknown;
+  pick.alternatives = {{.advice = Advice::pick_unconfirmed,
+                        .actions = std::exchange(pick.command, {}),
+                        .moved_pins = pick.moved_pins}};
   return pick;
 }
 

@@ -33,7 +33,7 @@ class BuildPlanner {
       needs_torch_ |= rules::extension_or_default(each.name).needs_torch;
       // Its own requirements, such as a range of torch, are still to be met.
       if (std::ranges::count(rest_.asked.direct, each.name, &python::Direct::likely_name) == 0 &&
-          rules::find_extension(each.name) == nullptr)
+          rules::find_extension(each.name) == nullptr && !rest_.asked.asks_for(each.name))
         require(rest_, each.text());
     }
     if (needs_torch_ && !rest_.asked.asks_for("torch")) require(rest_, "torch");

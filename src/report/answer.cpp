@@ -83,7 +83,8 @@ std::string share_of_fleet(const CheckResult& check, const std::vector<bool>& ch
 Answer answer_of(const CheckResult& check) {
   if (!check.path_errors.empty()) {
     const auto& [path, finding] = check.path_errors[0];
-    return {"too large", Verdict::fails, format("{}: {}", base_name(path), finding.message)};
+    return {finding.reason == reason::kTooLarge ? "too large" : "false variant", Verdict::fails,
+            format("{}: {}", base_name(path), finding.message)};
   }
   if (check.upgrade) return upgrade_answer(check, *check.upgrade);
   std::vector<bool> running;

@@ -236,6 +236,21 @@ def test_only_a_source_release_with_cuda_sources_is_unknown(project, tmp_path):
     assert "mesh has CUDA sources" in project.pick("app mesh", code=3)["reasons"][1]
 
 
+def test_any_extension_of_torch_gets_its_steps_even_as_a_dependency(project, tmp_path):
+    project.index.add("torch", "2.8.0", 70, 80, requires=["nvidia-cuda-runtime-cu12==12.8.90"])
+    project.index.add("nvidia_cuda_runtime_cu12", "12.8.90")
+    project.index.add("viewer", "1.0", requires=["mesh"])
+    files = {
+        "PKG-INFO": PKG_INFO.replace("old", "mesh"),
+        "a.cu": "",
+        "setup.py": "from torch.utils.cpp_extension import CUDAExtension",
+    }
+    project.index.add_source("mesh", "1.0", tmp_path / "built", files)
+    steps = project.pick("viewer --pypi-only", code=3)["alternatives"][-1]["command"].split(" && ")
+    assert steps[0].startswith("pip install torch==2.8.0 ") and "viewer" in steps[-1]
+    assert steps[-2] == "pip install mesh==1.0 --no-build-isolation --no-deps --no-cache-dir"
+
+
 def test_a_package_whose_gpu_packages_are_extras_asks_for_one(project):
     project.index.add("speech", "1.0", requires=["plain", "torch; extra == 'cuda'"])
     assert "speech[cuda]" in project.pick("speech", code=3)["reasons"][0]

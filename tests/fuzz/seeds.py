@@ -132,6 +132,25 @@ b.write(out / "fleet/list", "# a\nn1: 4x H100 @ 580\nGPU 0: Tesla T4 (UUID: a)\n
 shutil.copy(saved / "doctor-1.json", out / "fleet")
 for i, text in enumerate(inventories.ALL.values()):
     b.write(out / f"fleet/{i}", text)
+URL = "https://channel.example/linux-64/kern-2.0-cuda_0.conda"
+RECORD = f'{{"url": "{URL}", "version": "2.0", "size": 1, "sha256": "00", "depends": ["a >=1"]}}'
+CONDA = [
+    "name: a\nchannels: [b, nodefaults]\ndependencies:\n- b::kern>=1 *cuda*\n- pip:\n  - -r c.txt\n",
+    f"@EXPLICIT\n{URL}#00\n",
+    "# $ conda create --name\nkern=2.0=cuda_0\ntqdm=4.0=pypi_0\n",
+    f"environments:\n default:\n  packages:\n   linux-64:\n   - conda: {URL}\n   - pypi: h://a.whl\n"
+    f"packages:\n- conda: {URL}\n  depends: [a]\n  size: 1\n- pypi: h://a.whl\n  name: a\n",
+    f"package:\n- {{manager: conda, platform: linux-64, url: '{URL}', dependencies: {{a: '1'}}}}\n",
+    "conda create -n a -c b --channel=c kern=2 -y",
+    f'{{"actions": {{"LINK": [{RECORD}], "FETCH": []}}\n}}',
+    '{"log_history": [{"level": "error", "message": "a"}], "solver_problems": []\n}',
+]
+for i, text in enumerate(CONDA):
+    b.write(out / f"conda/{i}", text)
+b.write(
+    out / "variant/seed",
+    '{"variants": {"a": {"nvidia": {"sm_arch": ["80_real"], "cuda_version_lower_bound": ["12"]}}}}',
+)
 b.write(out / "admission/seed", "cuda>=12.4 brand=tesla,driver>=470,driver<471 arch!=8.9")
 b.write(
     out / "pyproject/promise", '[tool.cuvet]\ngpus = ["T4", 8.6]\ndriver = 535\nstrict = true\n'

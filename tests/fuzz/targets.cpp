@@ -18,11 +18,13 @@
 #include "formats/python/release.hpp"
 #include "formats/python/requirement.hpp"
 #include "formats/python/tool_table.hpp"
+#include "installer/conda.hpp"
 #include "installer/source_release.hpp"
 #include "installer/uv_log.hpp"
 #include "judge/judge.hpp"
 #include "judge/modules.hpp"
 #include "pick/pick.hpp"
+#include "project/variant.hpp"
 #include "report/json/check_json.hpp"
 #include "report/json/inspect_json.hpp"
 #include "report/text/check_text.hpp"
@@ -176,6 +178,19 @@ void installer_input(Bytes bytes) {
   python::read_pip_arguments(python::split_words(text));
 }
 
+// The same bytes are taken for a YAML file, a list, a command line and an answer of conda's.
+void conda_input(Bytes bytes) {
+  const std::string text(bytes.text());
+  installer::read_conda_answer(text);
+  const bool is_yaml = contains(text, ":");
+  if (text.starts_with("conda ")) conda::read_arguments({text});
+  conda::is_environment_file("environment.yml", text);
+  conda::read_environment_file(is_yaml && !text.starts_with('@') ? "a.yml" : "a.txt", text,
+                               "linux-64", "");
+}
+
+void variant_input(Bytes bytes) { project::read_variant_json(bytes.text()).admits({8, 6}); }
+
 void image_requirements_input(Bytes bytes) {
   static const Target target{rules::parse_gpu("L4"), rules::parse_driver("535.104.05")};
   const std::string text(bytes.text());
@@ -320,6 +335,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"pyproject", refusing_cleanly<pyproject_input>},
       {"lock", refusing_cleanly<lock_input>},
       {"installer", refusing_cleanly<installer_input>},
+      {"conda", refusing_cleanly<conda_input>},
+      {"variant", refusing_cleanly<variant_input>},
       {"admission", refusing_cleanly<image_requirements_input>},
       {"catalog", refusing_cleanly<catalog_input>},
       {"trace", refusing_cleanly<trace_input>},

@@ -15,7 +15,10 @@ std::optional<WheelName> WheelName::parse(std::string_view address) {
   // Of the letters that a wheel's name may have, an address escapes only the plus.
   if (const size_t plus = lower(stem).find("%2b"); plus != std::string::npos)
     stem.replace(plus, 3, "+");
-  const auto parts = split(stem, '-');
+  auto parts = split(stem, '-');
+  // A build number starts with a digit. Any other further part is a variant's label, at the end.
+  if (parts.size() == 7 || (parts.size() == 6 && !parts[2].empty() && !is_digit(parts[2][0])))
+    parts.pop_back();
   const size_t count = parts.size();
   const auto is_allowed = [](char c) {
     return is_letter(c) || is_digit(c) || contains("-_.+!", {&c, 1});

@@ -9,8 +9,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "report/answer.hpp"
-#include "report/json/json.hpp"
-#include "rules/embedded.hpp"
+#include "report/html/page_parts.hpp"
 #include "rules/load.hpp"
 
 namespace cuvet::report {
@@ -209,16 +208,7 @@ std::string check_html(const CheckResult& check) {
   }
   for (const rules::CudaError& error : rules::cuda_errors())
     data["errors"][std::to_string(error.code)] = rules::describe_cuda_error(error.code);
-  std::string embedded;  // with no '<', nothing in it can end its script element
-  for (const char c : json_text(data)) c == '<' ? embedded += "\\u003c" : embedded += c;
-  std::string page(rules::embedded_data("report.html"));
-  const auto fill = [&](std::string_view slot, std::string_view text) {
-    page.replace(page.find(slot), slot.size(), text);
-  };
-  fill("REPORT_STYLE", rules::embedded_data("report.css"));
-  fill("REPORT_SCRIPT", rules::embedded_data("report.js"));
-  fill("REPORT_DATA", embedded);
-  return page;
+  return page_from("report", data);
 }
 
 }  // namespace cuvet::report

@@ -123,7 +123,10 @@ std::string check_json(const CheckResult& check, bool modules) {
         {{"file", nodes.file}, {"places", nodes.places}, {"cause", nodes.cause}});
   if (check.upgrade) report["upgrade"] = upgrade_json(check, *check.upgrade, modules);
   for (const auto& [path, finding] : check.path_errors)
-    report["too_large"].push_back({{"path", path}, {"findings", json_of(std::vector{finding})}});
+    report[finding.reason == reason::kTooLarge ? "too_large" : "false_variants"].push_back(
+        {{"path", path}, {"findings", json_of(std::vector{finding})}});
+  for (const auto& [wheel, properties] : check.variants)
+    report["variants"].push_back({{"path", wheel}, {"properties", properties}});
   if (check.catalog) report["catalog"] = catalog_use_json(*check.catalog);
   return json_text(report);
 }

@@ -254,12 +254,21 @@ void write_driver_failures(Page& page, const CheckResult& check) {
   page.gap();
 }
 
-void write_oversized(Page& page, const CheckResult& check) {
+void write_path_errors(Page& page, const CheckResult& check) {
   for (const auto& [path, finding] : check.path_errors) {
     page.gap();
     write_finding(page, finding, path);
     write_remedies(page, finding.remedies);
     page.gap();
+  }
+}
+
+void write_variants(Page& page, const CheckResult& check) {
+  for (const auto& [wheel, properties] : check.variants) {
+    page.gap();
+    page.line(format("As a variant (a draft, PEP 825), {} can declare{}", wheel,
+                     properties.empty() ? " no nvidia property." : ":"));
+    for (const std::string& property : properties) page.line("  " + property);
   }
 }
 
@@ -280,16 +289,17 @@ void write_verdicts(Page& page, const CheckResult& check, bool modules) {
 void write_check(Page& page, const CheckResult& check, bool modules) {
   write_driver_failures(page, check);
   const bool as_fleet = check.upgrade || (!check.fleet.empty() && !modules);
-  if (!as_fleet) write_oversized(page, check);
+  if (!as_fleet) write_path_errors(page, check);
   if (check.upgrade) {
     write_upgrade(page, check, *check.upgrade);
   } else if (as_fleet) {
     write_fleet(page, check);
-  } else {
+  } else if (!check.survey || check.variants.empty() || check.results[0].unread_file() != nullptr) {
     write_verdicts(page, check, modules);
     write_remarks(page, check);
   }
-  if (as_fleet) write_oversized(page, check);
+  if (as_fleet) write_path_errors(page, check);
+  write_variants(page, check);
   if (check.catalog) write_catalog_use(page, *check.catalog);
 }
 
