@@ -1,5 +1,6 @@
 # Writes OUTPUT, a C++ file that defines embedded_data() over every file in the folder INPUT.
 file(GLOB files ${INPUT}/*)
+list(FILTER files EXCLUDE REGEX "\\.md$")
 set(code "#include \"base/error.hpp\"\n#include \"rules/embedded.hpp\"\n\n")
 string(APPEND code "std::string_view cuvet::rules::embedded_data(std::string_view file_name) {\n")
 string(APPEND code "  using namespace std::string_view_literals;\n")

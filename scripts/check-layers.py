@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that src/ keeps to the layers of docs/architecture.md. Usage: check-layers.py [SRC]"""
+"""Checks that src/ keeps to the layers of src/README.md. Usage: check-layers.py [SRC]"""
 
 from __future__ import annotations
 

@@ -18,6 +18,7 @@ cuvet_layer(formats/conda cuvet_python cuvet_dep::yaml)
 cuvet_layer(model cuvet_fatbin cuvet_python)
 cuvet_layer(rules cuvet_model)
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*)
+list(FILTER tables EXCLUDE REGEX "\\.md$")
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_data.cpp)
 add_custom_command(OUTPUT ${embedded}
   COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/data -DOUTPUT=${embedded}

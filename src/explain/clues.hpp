@@ -7,7 +7,7 @@
 
 namespace cuvet::explain {
 
-// By the names that docs/tables.md lists. Each is still untrusted.
+// By the names that data/README.md lists. Each is still untrusted.
 struct Clues : std::map<std::string, std::string, std::less<>> {
   // Empty where the log has no such clue.
   std::string value(std::string_view name) const {

@@ -1,5 +1,5 @@
 // Turns the commands of data/cures.csv into actions, which report/ then writes for the log's own
-// interpreter and shell. docs/tables.md lists the steps that a command may have.
+// interpreter and shell. data/README.md lists the steps that a command may have.
 #pragma once
 
 #include "explain/log_values.hpp"

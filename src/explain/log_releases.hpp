@@ -5,7 +5,7 @@
 
 namespace cuvet::explain {
 
-// `how` is one of the steps that docs/tables.md lists, such as "pick". Returns no action if nothing
+// `how` is one of the steps that data/README.md lists, such as "pick". Returns no action if nothing
 // is found, or if the releases in the log already are what would be installed. Sets `picked_for`.
 std::vector<Action> install_releases(std::string_view how, const std::vector<std::string>& packages,
                                      LogValues& values);

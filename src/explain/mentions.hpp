@@ -6,7 +6,7 @@
 
 namespace cuvet::explain {
 
-// Adds the clues that are not there yet. docs/tables.md lists them.
+// Adds the clues that are not there yet. data/README.md lists them.
 void add_mentions(std::string_view text, Clues& clues);
 
 // The longest run of words that is a GPU's name, from the start or to the end; or else empty.

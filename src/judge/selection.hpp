@@ -1,7 +1,7 @@
 // Many libraries hold modules for several GPUs and launch only those that suit the one at hand.
 // Taking every module that cannot load for a failure condemns most of NVIDIA's own libraries;
 // passing a file because something loads lets cuDNN through on a GPU that it dropped.
-// docs/verdicts.md gives the rule.
+// src/judge/README.md gives the rule.
 #pragma once
 
 #include <unordered_map>

@@ -16,7 +16,7 @@ bool is_guarded_specialist(const Part& file, const KernelSpread& spread);
 
 // Returns the file that a package cannot do without, then its rivals: builds of it for other GPUs
 // or CUDA versions. The list is empty if the package has no kernels of its own, or only guarded
-// specialists. docs/packages.md gives the rule.
+// specialists. src/resolve/README.md gives the rule.
 std::vector<const Part*> core_of(const Package& package, object::Machine machine);
 
 }  // namespace cuvet::resolve

@@ -1,4 +1,4 @@
-// Rough costs of compiling PTX. docs/benchmarks.md has the measurement behind them.
+// Rough costs of compiling PTX. docs/reference/benchmarks.md has the measurement behind them.
 #pragma once
 
 #include "base/limits.hpp"

@@ -10,7 +10,7 @@
 
 namespace cuvet::rules {
 
-// docs/tables.md says what each one means.
+// data/README.md says what each one means.
 enum class Trait {
   provides,
   library_folder,

@@ -1,4 +1,4 @@
-// What runs have used, as `run --trace` saves it. docs/run.md has the format.
+// What runs have used, as `run --trace` saves it. docs/reference/run.md has the format.
 #pragma once
 
 #include <map>

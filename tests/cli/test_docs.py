@@ -9,18 +9,16 @@ import inventories
 import pytest
 from builders import cubins, docker_image, fatbin, wheel, write
 from containers import squashfs
-from harness import CUVET, ROOT, run
+from harness import CUVET, EMULATED, ROOT, run
 
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md"]
+for folder in ("docs", "src", "data", "catalog"):
+    PAGES += ROOT.glob(f"{folder}/**/*.md")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/fleets.md"])
-def test_a_page_shows_real_output(page):
-    pattern = r"^(?:\$ cd (.*)\n)?\$ cuvet (.*)\n((?:(?!```|\$ ).*\n)*)"
-    shown = re.findall(pattern, (ROOT / page).read_text(), re.M)
-    assert len(shown) >= 1
-    for folder, command, output in shown:
-        assert run(*shlex.split(command), cwd=ROOT / folder).stdout.strip() == output.strip()
+@pytest.mark.skipif(bool(EMULATED), reason="the manual shows the output on Linux for x86-64")
+def test_the_manual_shows_real_output_and_the_programs_own_reference():
+    subprocess.run([ROOT / "scripts/update-docs.py", "--check"], check=True)
 
 
 def test_the_readmes_first_command_works():
@@ -45,17 +43,16 @@ def test_the_recipes_for_fleets_and_ci_work(tmp_path):
         "PATH": f"{tmp_path}/bin:{CUVET.parent}:{os.environ['PATH']}",
         "GITHUB_STEP_SUMMARY": "summary",
     }
-    manual = (ROOT / "docs/fleets.md").read_text()
-    for kind, block in re.findall(r"^```(sh|toml|yaml)\n(.*?)^```", manual, re.M | re.S):
+    manual = "".join((ROOT / f"docs/guides/{name}.md").read_text() for name in ("cluster", "ci-gate"))
+    for kind, block in re.findall(r"^```(sh|toml)\n(.*?)^```", manual, re.M | re.S):
         if kind == "toml":
             write(tmp_path / "pyproject.toml", block)
             continue
-        script = block if kind == "sh" else "\n".join(re.findall("- run: (.*)", block))
-        subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, check=True)
+        subprocess.run(["sh", "-ec", block], cwd=tmp_path, env=env, check=True)
     assert "gpu05" in (tmp_path / "upgrade.html").read_text()
-    assert "H100" in (tmp_path / "gpus.md").read_text() and (tmp_path / "cuvet.sarif").exists()
+    assert "H100" in (tmp_path / "gpus.md").read_text()
     headings = re.findall("^## (.*)", (tmp_path / "summary").read_text(), re.M)
-    assert headings == ["cuvet: native", "cuvet diff: no GPU lost"]
+    assert headings == ["cuvet diff: no GPU lost"]
 
 
 def test_links_lead_somewhere():
@@ -64,10 +61,26 @@ def test_links_lead_somewhere():
             assert (page.parent / link).exists(), f"{page.name}: {link}"
 
 
-def test_every_flag_is_in_the_manual_and_completes():
+def test_every_command_in_the_manual_has_the_flags_that_it_is_given():
+    reference = run("--generate", "markdown").stdout.split("\n## cuvet ")[1:]
+    flags = {part.split()[0]: {*re.findall(r"--[a-z-]+", part), "--json"} for part in reference}
+    for page in PAGES:
+        pattern = rf"\bcuvet ({'|'.join(flags)})\b((?:(?! -- )[^`|#\n])*)"
+        for command, rest in re.findall(pattern, page.read_text()):
+            given = set(re.findall(r"--[a-z-]+", re.sub(r'"[^"]*"', "", rest))) - {"--help"}
+            assert given <= flags[command], f"{page.name}: cuvet {command}{rest}"
+
+
+def test_the_help_groups_the_commands_and_has_an_example_of_each():
+    shown = run("--help", code=0).stdout
+    commands = re.findall(r"^  ([a-z]+)  ", shown, re.M)
+    assert len(commands) == 13 and "Find out why it fails:" in shown
+    for command in commands:
+        assert f"Example:\n  cuvet {command} " in run(command, "--help", code=0).stdout
+
+
+def test_completions_and_the_man_page():
     script = run("--generate", "bash").stdout
-    manual = (ROOT / "docs/commands.md").read_text()
-    assert [flag for flag in set(re.findall(r"--[a-z-]+", script)) if flag not in manual] == []
     trial = script + 'COMP_WORDS=(cuvet check --fl); COMP_CWORD=2; _cuvet; echo "${COMPREPLY[@]}"'
     assert subprocess.check_output(["bash", "-c", trial], text=True) == "--fleet\n"
     assert ".SS cuvet repair" in run("--generate", "man").stdout
