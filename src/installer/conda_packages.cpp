@@ -127,7 +127,8 @@ std::map<std::string, std::string> CondaResolver::provided_by(const CondaAnswer&
 bool CondaResolver::is_worth_reading(const Record& record) const {
   if (record.subdir() == "noarch") return false;
   if (is_cuda_component(record)) return is_deciding_library(record);
-  // The files of a framework's CPU build show that it is one.
+  // Without its dependencies, nothing tells what a package was built with. The files of a
+  // framework's CPU build show that it is one.
   return !record.depends || is_cuda_build(record) ||
          rules::trait_of(rules::package_called(record.name), rules::Trait::provides);
 }
@@ -159,11 +160,9 @@ void CondaResolver::fetch(const std::vector<const Record*>& records, CondaFacts&
 
 CondaFacts CondaResolver::gather(const CondaAnswer& set) {
   CondaFacts facts;
-  // Where an explicit list has no part of CUDA at all, its other packages have none either.
-  const bool has_cuda = std::ranges::any_of(set.records, is_cuda_component);
   std::vector<const Record*> wanted;
   for (const Record& record : set.records) {
-    if (is_worth_reading(record) && (record.depends || has_cuda || is_cuda_build(record)))
+    if (is_worth_reading(record))
       wanted.push_back(&record);
     else if (record.name.starts_with("lib") && rules::is_vendor_package({record.name, "", true}))
       facts.passed_over.push_back(record.name);

@@ -144,7 +144,10 @@ std::vector<std::string> CondaSearch::cpu_builds_in(const CondaAnswer& set) cons
 std::optional<CondaAttempt> CondaSearch::solve(CondaAttempt attempt) {
   for (;;) {
     attempt.set = resolver_.solve(attempt.all_specs());
-    if (!attempt.set.ok()) return std::nullopt;
+    if (!attempt.set.ok()) {
+      last_refusal_ = attempt.set.message;
+      return std::nullopt;
+    }
     const auto lacking = std::ranges::find_if(wanted_, [&](const auto& entry) {
       const Record* record = attempt.set.find(entry.first);
       return record != nullptr && !is_cuda_build(*record);
@@ -190,8 +193,9 @@ std::optional<CondaAttempt> CondaSearch::find_with(const std::vector<Spec>& spec
     const auto plain = solve(limits);
     if (!plain) {
       if (const auto names = cpu_builds_in(own_choice); round == 0 && !names.empty())
-        add_obstacle(format("No CUDA build of {} can be installed with the rest and this driver.",
-                            join(names, " and ")));
+        add_obstacle(format(
+            "No CUDA build of {} can be installed with the rest and this driver. {} says: {}",
+            join(names, " and "), resolver_.name(), last_refusal_));
       return std::nullopt;
     }
     std::string earlier;

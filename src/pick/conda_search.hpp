@@ -53,6 +53,7 @@ class CondaSearch {
   std::set<std::string> tied_to_cuda_;           // whose pins may be moved
   std::map<std::string, std::string> reasons_;
   std::vector<std::string> obstacles_;
+  std::string last_refusal_;  // in the solver's words
   bool was_cut_short_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include "model/library_name.hpp"
 #include "resolve/core.hpp"
 #include "resolve/rival_builds.hpp"
+#include "rules/conda_packages.hpp"
 #include "rules/packages.hpp"
 #include "rules/tables.hpp"
 
@@ -84,6 +85,14 @@ std::vector<const Part*> without_optional_files(std::vector<const Part*> files) 
   return files;
 }
 
+// conda's cuda-toolkit brings profilers, debuggers and benchmarks, which no package starts. Its
+// compilers are another matter, since JAX and Triton do run those.
+bool is_tool_of_the_toolkit(const Part& file) {
+  return file.owner != nullptr && file.owner->conda && !file.python_root && !file.facts->compiler &&
+         !is_vendor_file(file) &&
+         rules::conda_role(file.owner->name) == rules::CondaRole::part_of_cuda;
+}
+
 // A program that links to a special library, and to few others, is there to use it.
 bool links_for_its_own_sake(const Part& part) {
   const auto is_cudas = [](const std::string& name) {
@@ -109,7 +118,8 @@ std::map<const Part*, FileRole::Kind> carried_files(const Program& program) {
     const rules::CudaLibrary* library = library_of(part);
     has_more_than_profilers |=
         library == nullptr ? !is_vendor_file(part) : library->use != rules::LibraryUse::profiler;
-    if (is_vendor_file(part) || part.in_static_library() || is_for_another_framework_build(part))
+    if (is_vendor_file(part) || part.in_static_library() || is_for_another_framework_build(part) ||
+        is_tool_of_the_toolkit(part))
       continue;
     roots.push_back(&part);
     has_framework |= (part.python_root || (part.owner != nullptr && part.owner->conda)) &&
@@ -131,7 +141,8 @@ std::map<const Part*, FileRole::Kind> carried_files(const Program& program) {
     } else if (is_vendor_file(part) && required.count(&part) == 0 && reachable.count(&part) > 0) {
       carried[&part] = FileRole::Kind::on_request;
     } else if (is_for_another_framework_build(part) || (part.is_carried && !roots.empty()) ||
-               (has_framework && is_vendor_file(part) && required.count(&part) == 0)) {
+               (has_framework && (is_vendor_file(part) || is_tool_of_the_toolkit(part)) &&
+                required.count(&part) == 0)) {
       carried[&part] = FileRole::Kind::unused;
     } else if (use == rules::LibraryUse::special && required.count(&part) > 0 && !own_sake) {
       carried[&part] = FileRole::Kind::special_library;

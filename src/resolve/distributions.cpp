@@ -14,7 +14,13 @@ namespace {
 
 class Records {
  public:
-  Records(Program& program, FileSpace& space) : program_(program), space_(space) {}
+  Records(Program& program, FileSpace& space) : program_(program), space_(space) {
+    for (Part& part : program.parts) {
+      const auto& names = part.place.location.names;
+      if (names.size() == 2 && names[0].ends_with(".jar"))
+        in_jars_.emplace(base_name(names[0]), &part);
+    }
+  }
 
   // `info` is a .dist-info folder.
   void add_python(const Spot& info) {
@@ -51,6 +57,12 @@ class Records {
     add_metadata(package, metadata);
     for (const std::string& path : metadata.paths) {
       if (Part* part = claim(package, path)) part->package = metadata.name;
+      for (auto [it, end] = in_jars_.equal_range(base_name(path)); it != end; ++it) {
+        Part& member = *it->second;
+        if (member.owner != nullptr || !member.place.location.names[0].ends_with(path)) continue;
+        give(member, package);
+        member.package = metadata.name;
+      }
     }
     if (!record.path.ends_with("info/index.json")) return;
     // An archive's own record lists no files. In a .conda, they are in another tar beside it.
@@ -111,6 +123,7 @@ class Records {
   Program& program_;
   FileSpace& space_;
   std::set<Spot> seen_;
+  std::multimap<std::string_view, Part*> in_jars_;  // by the name of the jar
 };
 
 // A wheel's files are its own, whatever its RECORD says. Elsewhere a folder stands for a package.

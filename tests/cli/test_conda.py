@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from builders import Host, write
+from builders import Host, write, zipped
 from channels import Channel
 from harness import EMULATED, environment, run, target
 from indexes import Index
@@ -176,6 +176,21 @@ def test_a_lock_is_judged_as_it_stands(conda, name, own, cure):
     assert own in conda.pick(name)["command"]
     assert cure in conda.pick(name, gpu="V100")["command"]
     assert "no packages for win-64" in conda.run("check", name, "--platform=win_amd64", code=2).stderr
+
+
+def test_an_explicit_list_that_cannot_be_solved_is_read_whole(conda):
+    path = conda.channel.add("static", "1.0", 90, depends=["gone"])
+    conda.run("check", write(conda.folder / "spec.txt", f"@EXPLICIT\n{conda.url}/{path}\n"), code=1)
+
+
+def test_the_toolkits_own_tools_do_not_fail_an_environment(conda):
+    gone = Host().library(conda.folder / "libcupti.so.12")
+    tool = Host().library(conda.folder / "libvp.so", gone).read_bytes()
+    files = {"libnvvp/viper.jar": zipped({"libvp.so": tool})}
+    conda.channel.add("cuda-nvvp", "12.9", 90, files=files)
+    conda.created_by(conda.typed("kern=1.0", "cuda-nvvp")["command"])
+    conda.run("check", "root/envs/kern", "--deps")
+    conda.run("check", "root/envs/kern", "--deps", "--strict", code=1)
 
 
 def test_what_was_not_solved_or_read_is_never_a_pass(conda):
