@@ -18,3 +18,14 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with: {init-shell: none}
       - run: .ci/run
+  emulated:
+    strategy:
+      matrix:
+        platform: [windows, aarch64]
+    runs-on: ubuntu-24.04
+    container: debian:12
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test-emulated ${{ matrix.platform }}
+        env: {CUVET_WERROR: "ON"}

@@ -27,6 +27,8 @@ SWITCHES = (
     "-U",
     "--no-deps",
     "--no-config",
+    "--pypi-only",
+    "--variant",
     "--help",
     "-h",
     "--",

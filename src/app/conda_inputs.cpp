@@ -46,7 +46,7 @@ CatalogUse add_conda_packages(Inventory& inventory, catalog::Catalog& catalog,
     use = add_releases(inventory, catalog, {std::move(*pip), interpreter}, request, extractor);
   if (!set.ok()) {
     use.resolved = false;
-    facts.unread.emplace_back("packages that were not solved");
+    facts.unread.emplace_back(project.path.empty() ? "this environment" : project.path);
     facts.notes.push_back(format("{} did not solve this: {}", resolver.name(), set.message));
   } else if (std::ranges::none_of(set.records, installer::is_cuda_build) && use.releases.empty()) {
     facts.notes.emplace_back(

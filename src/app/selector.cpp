@@ -87,7 +87,9 @@ Selector make_selector(const CatalogRequest& request, const std::vector<std::str
     }
   }
   const size_t count = selector.drivers.size();
-  platform::parallel_for(selector.choices.size() / count, [&](size_t row) {
+  const size_t rows = selector.choices.size() / count;
+  platform::parallel_for(rows, [&](size_t row) {
+    if (request.on_status) request.on_status(format("working out part {} of {}", row + 1, rows));
     // A catalog serves one thread at a time.
     const auto own = open_catalog(request);
     for (Selector::Choice& choice : std::span(selector.choices).subspan(row * count, count)) {

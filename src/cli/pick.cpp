@@ -34,8 +34,13 @@ int catalog_main(const Arguments& args) {
   if (const auto page = args.one("--html")) {
     platform::prepare_heap();
     app::check_writable(*page, args.all("--catalog"));
-    app::write_output(*page, report::selector_html(app::make_selector(
-                                 args.catalog(), args.all("--gpu"), args.all("--driver"))));
+    Progress progress;
+    app::CatalogRequest request = args.catalog();
+    request.on_status = [&](const std::string& text) { progress.set(text); };
+    const app::Selector selector =
+        app::make_selector(request, args.all("--gpu"), args.all("--driver"));
+    progress.finish();
+    app::write_output(*page, report::selector_html(selector));
   } else if (args.has("--make")) {
     app::write_catalog(args.required("--make"), args.required("--output"));
   } else {

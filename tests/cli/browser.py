@@ -61,5 +61,8 @@ class Browser:
         for key in keys:
             for kind in ("rawKeyDown", "keyUp"):
                 self.call(
-                    "Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=KEY_CODES[key]
+                    "Input.dispatchKeyEvent",
+                    type=kind,
+                    key=key,
+                    windowsVirtualKeyCode=KEY_CODES[key],
                 )

@@ -104,7 +104,10 @@ def test_beside_a_gpu_package_a_files_cpu_build_is_only_named(conda):
 def test_the_pins_of_cuda_move_before_those_of_packages(conda):
     found = conda.pick(conda.yml("  - kern=2.0", "  - cuda-version=13.4"), driver="550")
     assert found["moved_pins"] == ["cuda-version=13.4"]
-    assert [(c["line"], c["to"]) for c in found["changes"]] == [(7, None), (7, "cuda-version<=12.4")]
+    assert [(c["line"], c["to"]) for c in found["changes"]] == [
+        (7, None),
+        (7, "cuda-version<=12.4"),
+    ]
     found = conda.pick(conda.yml("  - kern=2.0", "  - plain=1.0"), gpu="V100")
     assert found["moved_pins"] == ["kern=2.0"] and found["changes"][0]["to"] == "kern=1.0"
 
@@ -129,7 +132,9 @@ def test_the_pip_section_is_judged_too(conda):
     file = conda.yml("  - plain", "  - pip:", "    - wheels==2.0")
     conda.run("check", file, gpu="V100", code=1)
     found = conda.pick(file, gpu="V100")
-    assert found["command"].endswith("pip && micromamba run -n job python -m pip install wheels==1.0")
+    assert found["command"].endswith(
+        "pip && micromamba run -n job python -m pip install wheels==1.0"
+    )
     assert (found["changes"][0]["line"], found["changes"][0]["to"]) == (8, "wheels==1.0")
 
 
@@ -175,7 +180,9 @@ def test_a_lock_is_judged_as_it_stands(conda, name, own, cure):
     conda.run("check", name, gpu="V100", code=1)
     assert own in conda.pick(name)["command"]
     assert cure in conda.pick(name, gpu="V100")["command"]
-    assert "no packages for win-64" in conda.run("check", name, "--platform=win_amd64", code=2).stderr
+    assert (
+        "no packages for win-64" in conda.run("check", name, "--platform=win_amd64", code=2).stderr
+    )
 
 
 def test_an_explicit_list_that_cannot_be_solved_is_read_whole(conda):

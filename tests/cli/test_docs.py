@@ -43,7 +43,9 @@ def test_the_recipes_for_fleets_and_ci_work(tmp_path):
         "PATH": f"{tmp_path}/bin:{CUVET.parent}:{os.environ['PATH']}",
         "GITHUB_STEP_SUMMARY": "summary",
     }
-    manual = "".join((ROOT / f"docs/guides/{name}.md").read_text() for name in ("cluster", "ci-gate"))
+    manual = "".join(
+        (ROOT / f"docs/guides/{name}.md").read_text() for name in ("cluster", "ci-gate")
+    )
     for kind, block in re.findall(r"^```(sh|toml)\n(.*?)^```", manual, re.M | re.S):
         if kind == "toml":
             write(tmp_path / "pyproject.toml", block)

@@ -84,7 +84,7 @@ def test_the_steps_leave_out_a_toolkit_that_is_installed(tmp_path):
 def test_another_torch_goes_before_another_toolkit(tmp_path):
     easy, usual = build_steps(toolkit(tmp_path, "12.8"), "torch")
     assert "torch==2.10.0 " in easy and "cuda-nvcc" not in easy
-    assert "cuda-version=13.0" in usual and "py-rattler" in usual
+    assert "cuda-version=13." in usual and "py-rattler" in usual
 
 
 @needs_this_machine

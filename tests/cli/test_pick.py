@@ -118,6 +118,7 @@ def test_a_newer_driver_is_offered_where_it_allows_more():
         "kind": "update-driver",
         "text": "With driver 580.65.06 or later:",
         "command": "pip install vllm==0.36.0 torchcodec==1.0.0",
+        "toolkit_command": None,
     }
     assert "cuda-compat=13.2" in compat["command"]
     assert len(pick("vllm", "RTX 3090", "535")["alternatives"]) == 1

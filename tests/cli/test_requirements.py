@@ -192,7 +192,7 @@ def test_a_release_with_no_wheel_for_the_python_is_no_pass():
 
 
 def test_a_list_of_packages_in_another_form_is_no_pass(tmp_path):
-    path = write(tmp_path / "environment.yml", "name: a\ndependencies:\n  - pytorch=2.4\n")
+    path = write(tmp_path / "packages.yml", "name: a\npackages:\n  - pytorch=2.4\n")
     assert "line 1" in run("check", path, "--gpu", "T4", code=2).stderr
 
 

@@ -39,7 +39,11 @@ def test_the_properties_come_from_the_bytes_and_pass_as_declared(tmp_path):
         (fatbin(cubin(86)), {"sm_arch": ["80_real"]}, ["sm_80"]),
         (fatbin(cubin(86)), {"sm_arch": ["86_real", "90_virtual"]}, ["sm_90"]),
         (fatbin(cubin("100a")), {"sm_arch": ["100_real"]}, ["sm_103", "sm_107"]),
-        (fatbin(ptx(90, "8.8")), {"cuda_version_lower_bound": ["12.8"]}, ["sm_90", "sm_100", "sm_120"]),
+        (
+            fatbin(ptx(90, "8.8")),
+            {"cuda_version_lower_bound": ["12.8"]},
+            ["sm_90", "sm_100", "sm_120"],
+        ),
         (fatbin(cubin(86)), {"sm_arch": ["86_real", "75_virtual"]}, []),
     ],
     ids=range(5),
@@ -47,7 +51,9 @@ def test_the_properties_come_from_the_bytes_and_pass_as_declared(tmp_path):
 def test_a_wheel_that_declares_more_than_it_runs_on_fails(tmp_path, module, declared, failing):
     path = variant(tmp_path, module, **declared)
     found = report("check", path, "--variant", code=int(bool(failing))).get("false_variants", [])
-    assert [line.split()[0] for each in found for line in each["findings"][0]["evidence"]] == failing
+    assert [
+        line.split()[0] for each in found for line in each["findings"][0]["evidence"]
+    ] == failing
     run("check", path, code=0)
 
 

@@ -197,6 +197,7 @@ bool is_environment_file(std::string_view file_name, std::string_view text) {
 
 EnvironmentFile read_environment_file(std::string_view file_name, std::string_view text,
                                       std::string_view subdir, const std::string& environment) {
+  if (trim(text).empty()) throw MalformedInput("it is empty");
   EnvironmentFile file;
   if (is_yaml_name(file_name)) {
     const YamlNode document = read_yaml(text);

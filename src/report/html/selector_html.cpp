@@ -40,7 +40,9 @@ Json answer_json(const pick::Pick& pick, Numbered& texts) {
                                  pick.then ? command_of(pick.then->actions, setting) : ""};
   for (const pick::Picked& each : pick.packages) {
     if (!each.why.empty())
-      lines.push_back(format("{} {} will not do: {}.", each.name, each.instead_of, each.why));
+      lines.push_back(format("A plain install would take {}{}, which will not do: {}.",
+                             contains(each.instead_of, " ") ? "" : each.name + " ", each.instead_of,
+                             each.why));
   }
   for (const std::string& reason : pick.reasons) lines.push_back(shortened(reason, 300));
   if (!pick.min_driver.empty()) lines.push_back(format("Minimum driver: {}.", pick.min_driver));
