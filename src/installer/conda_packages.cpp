@@ -25,7 +25,10 @@ bool is_deciding_library(const Record& record) {
   return std::ranges::any_of(rules::cuda_libraries(), [&](const rules::CudaLibrary& library) {
     const bool is_it = record.name == library.conda_package ||
                        record.name == format("lib{}", library.conda_package);
-    return is_it && (library.use == rules::LibraryUse::basic || library.name == "nvrtc");
+    // The large libraries in the old format take minutes to unpack.
+    const bool is_quick = record.address.ends_with(".conda");
+    return is_it &&
+           ((library.use == rules::LibraryUse::basic && is_quick) || library.name == "nvrtc");
   });
 }
 
@@ -164,7 +167,7 @@ CondaFacts CondaResolver::gather(const CondaAnswer& set) {
   for (const Record& record : set.records) {
     if (is_worth_reading(record))
       wanted.push_back(&record);
-    else if (record.name.starts_with("lib") && rules::is_vendor_package({record.name, "", true}))
+    else if (!record.name.starts_with("cuda-") && rules::is_vendor_package({record.name, "", true}))
       facts.passed_over.push_back(record.name);
   }
   // Small packages go first, and NVIDIA's large libraries last.

@@ -25,7 +25,7 @@ std::string entry_of(const std::string& stem, const std::string& hash, const std
 
 std::string entry_of(const python::Locked& wheel) {
   return wheel.form == python::Locked::Form::source
-             ? entry_of("sources/" + wheel.wheel.name, wheel.sha256, wheel.address, "metadata")
+             ? entry_of("sources/" + wheel.wheel.name, wheel.sha256, wheel.address, "metadata-2")
              : entry_of("wheels/" + wheel.wheel.file_name(), wheel.sha256, wheel.address);
 }
 

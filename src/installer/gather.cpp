@@ -255,7 +255,7 @@ bool Gatherer::may_hold_gpu_code(const Locked& locked, const SourceRelease* sour
     return true;
   if (locked.form != Locked::Form::wheel && rules::find_extension(name) != nullptr) return true;
   if (locked.form != Locked::Form::wheel)
-    return source != nullptr && source->has_cuda_sources &&
+    return source != nullptr && (source->has_cuda_sources || source->is_built_with_torch) &&
            rules::trait_of(name, rules::Trait::compiles_cuda) != "no";
   const auto is_gpu_package = [&](const std::string& need) {
     return catalog_.has_cuda(need) || catalog::is_vendors(need);
@@ -311,6 +311,8 @@ Gathered Gatherer::gather(std::vector<Locked> packages, const python::Requiremen
                         (release != nullptr && release->is_built_with_torch)))
         gathered.to_compile.push_back(
             python::Requirement::parse(locked.pin()).value_or(python::Requirement{name}));
+      if (release != nullptr && release->is_built_with_torch && !release->has_cuda_sources)
+        gathered.incomplete_sources[name] = release->repository;
       if (is_source)
         gathered.notes.push_back(
             format("{} has {}no wheel here, and cuvet builds nothing", name,

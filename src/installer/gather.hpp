@@ -23,6 +23,8 @@ struct Gathered {
   std::vector<std::string> from_source{};  // Only a build would tell what these hold.
   std::vector<std::string> opaque{};       // those of them that do not even say what they require
   std::vector<python::Requirement> to_compile{};  // the unread ones that are known extensions
+  // Those of them whose release lacks its CUDA sources, each with its repository if that is known.
+  std::map<std::string, std::string> incomplete_sources{};
   std::vector<std::string> gpu_extras{};          // "app[cuda]": what would bring a GPU package
   std::vector<std::string> passed_over{};         // These are taken to have no say in the verdict.
   std::map<std::string, std::string> versions{};  // of all the packages, with or without a say

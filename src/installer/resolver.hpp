@@ -33,6 +33,8 @@ class Resolver {
   // For a large source release that has wheels only for earlier Pythons: the N of the last
   // such 3.N.
   std::optional<uint32_t> last_python_with_a_wheel(const std::string& pin);
+  // Whether the last resolution had only a source release of this package.
+  bool is_source_only(const std::string& name) const { return source_only_.contains(name); }
   // Makes the wheels that the project names by their paths known to the catalog.
   void read_local_wheels();
 

@@ -15,7 +15,7 @@ namespace {
 constexpr uint64_t kLargestSourceBytes = 100 * kMiB;
 // The cache holds a release's own metadata, after this line if it has CUDA sources.
 constexpr std::string_view kNeedsCuda = "Requires-External: CUDA\n";
-// This one follows if its setup.py has PyTorch compile them.
+// This one follows if its setup.py has PyTorch compile CUDA code, which the release may lack.
 constexpr std::string_view kNeedsTorch = "Requires-External: torch\n";
 
 // `folder` holds one unpacked release, at a depth that is uv's own affair.
@@ -39,12 +39,25 @@ std::optional<std::string> metadata_under(const std::string& folder) {
   if (own_path.empty()) return std::nullopt;
   const std::string own = platform::read_input(own_path, 16 * kMiB);
   const bool needs_the_egg = !egg_path.empty() && !contains(own, "\nRequires-Dist:");
-  const bool needs_torch = has_cuda_sources && !setup_path.empty() &&
-                           contains(platform::read_input(setup_path, 16 * kMiB), "cpp_extension");
+  const std::string setup = setup_path.empty() ? "" : platform::read_input(setup_path, 16 * kMiB);
+  const bool needs_torch = contains(setup, has_cuda_sources ? "cpp_extension" : "CUDAExtension(");
   return std::string(has_cuda_sources ? kNeedsCuda : "") +
          std::string(needs_torch ? kNeedsTorch : "") +
          (needs_the_egg ? requirements_of_egg_info(platform::read_input(egg_path, kMiB)) : "") +
          own;
+}
+
+std::string repository_in(std::string_view metadata) {
+  constexpr std::string_view kHost = "https://github.com/";
+  for (const std::string_view line : split(metadata.substr(0, metadata.find("\n\n")), '\n')) {
+    const size_t at = line.find(kHost);
+    if (at == std::string_view::npos ||
+        !(line.starts_with("Home-page:") || line.starts_with("Project-URL:")))
+      continue;
+    const auto parts = split_any(line.substr(at + kHost.size()), "/#?@ \r");
+    if (parts.size() >= 2) return format("{}{}/{}", kHost, parts[0], parts[1]);
+  }
+  return "";
 }
 
 }  // namespace
@@ -80,7 +93,8 @@ std::optional<SourceRelease> read_source_release(const python::Locked& source, c
     if (text) cache_metadata(source, *text);
   }
   if (!text) return std::nullopt;
-  SourceRelease release{{}, text->starts_with(kNeedsCuda), contains(*text, kNeedsTorch)};
+  SourceRelease release{
+      {}, text->starts_with(kNeedsCuda), contains(*text, kNeedsTorch), repository_in(*text)};
   for (const std::string& line : extract::read_metadata(*text).requirements) {
     if (auto need = python::Requirement::parse(line)) release.needs.push_back(std::move(*need));
   }

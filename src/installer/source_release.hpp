@@ -8,7 +8,8 @@ namespace cuvet::installer {
 struct SourceRelease {
   std::vector<python::Requirement> needs;
   bool has_cuda_sources = false;
-  bool is_built_with_torch = false;
+  bool is_built_with_torch = false;  // Its setup.py has PyTorch compile CUDA code.
+  std::string repository{};          // on GitHub, if its metadata names one
 };
 
 // Reads it from the cache, or else has `uv` fetch it, if there is one. Returns nothing if it cannot

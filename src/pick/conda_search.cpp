@@ -173,9 +173,9 @@ std::vector<CondaAttempt> CondaSearch::with_each_cuda(const CondaAttempt& plain)
     limited.added.push_back(limit_for(*cuda, first, most));
     if (limited.added.back().empty()) continue;
     if (auto solved = solve(std::move(limited))) attempts.push_back(std::move(*solved));
-    reasons_.try_emplace(cuda->name, suits_gpus
-                                         ? format("it is newer than the driver's {}", driver.str())
-                                         : "it cannot target the GPU");
+    reasons_.try_emplace(cuda->name,
+                         suits_gpus ? format("the driver takes CUDA only up to {}", driver.str())
+                                    : "it cannot target the GPU");
   }
   const auto holds_back = [&](const CondaAttempt& each) {
     return suits_gpus && !keeps_versions(each, plain.set);
@@ -189,6 +189,13 @@ std::optional<CondaAttempt> CondaSearch::find_with(const std::vector<Spec>& spec
   const CondaAnswer& own_choice = resolver_.solve(limits.all_specs());
   if (!own_choice.ok()) return std::nullopt;
   learn_cuda_builds(specs, own_choice);
+  for (const Spec& spec : specs) {
+    for (const std::string_view compiler : rules::compilers_needed_by(spec.name)) {
+      // Before CUDA 12, the toolkit is one package, and has no nvcc.
+      if (own_choice.find(compiler) == nullptr && own_choice.find("cudatoolkit") == nullptr)
+        limits.added.emplace_back(compiler);
+    }
+  }
   for (size_t round = 0; round < kMostCondaRounds; ++round) {
     const auto plain = solve(limits);
     if (!plain) {

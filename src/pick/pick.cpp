@@ -44,7 +44,11 @@ class Picker {
         (query_.wants.empty() ? pick_.not_looked_at : pick_.from_source).push_back(direct.label());
     }
     std::erase_if(pick_.not_looked_at, [&](const std::string& text) {
-      return project_.provided.contains(Requirement::parse(text).value_or(Requirement()).name);
+      python::Requirements named;
+      python::add_requirement(named, text);
+      return project_.provided.contains(!named.direct.empty()        ? named.direct[0].likely_name()
+                                        : named.requirements.empty() ? ""
+                                                                     : named.requirements[0].name);
     });
     if (query_.wants.empty() && !pick_.not_looked_at.empty()) {
       pick_.reasons.push_back(format("The catalog has no {} build of {}.",

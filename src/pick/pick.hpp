@@ -64,6 +64,7 @@ struct Pick {
   std::vector<std::string> not_looked_at{};  // passed on to the installer as they were
   std::vector<std::string> from_source{};    // The installer builds these, and cuvet read none.
   std::vector<python::Requirement> to_compile{};  // the source releases that are extensions
+  std::map<std::string, std::string> incomplete_sources{};  // as in installer::Gathered
   std::vector<std::string> notes{};
 };
 

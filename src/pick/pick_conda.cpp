@@ -8,6 +8,7 @@
 #include "pick/conda_search.hpp"
 #include "pick/describe.hpp"
 #include "pick/pick_project.hpp"
+#include "rules/driver_version.hpp"
 
 namespace cuvet::pick {
 namespace {
@@ -152,6 +153,20 @@ class CondaPicker {
     return changes;
   }
 
+  // These hold for the parts of CUDA that were not read too.
+  void note_the_cuda(Version cuda, const installer::CondaAnswer& set) {
+    const bool is_windows = options_.interpreter.platform == catalog::Platform::windows_x86_64;
+    if (const auto floor = rules::runtime_floor(cuda, is_windows))
+      pick_.min_driver = std::max(DriverFloor{pick_.min_driver}, *floor).text;
+    const bool has_a_compiler =
+        set.find("cuda-nvcc-tools") != nullptr || set.find("cuda-nvrtc") != nullptr;
+    if (has_a_compiler && cuda > resolver_.driver_cuda())
+      pick_.notes.push_back(
+          format("The compilers of CUDA {} come along. This driver runs the cubins that they make, "
+                 "but not their PTX.",
+                 cuda.str()));
+  }
+
   void describe_set(const CondaAttempt& found) {
     const conda::Record* cuda = installer::cuda_version_record(found.set);
     for (const conda::Record& record : found.set.records) {
@@ -164,12 +179,16 @@ class CondaPicker {
                  .source = catalog::Source::downloaded});
       const conda::Record* other = before_.find(record.name);
       const auto why = search_.reasons().find(record.name);
-      if (other == nullptr || other->address == record.address || why == search_.reasons().end())
+      const bool has_a_reason = why != search_.reasons().end();
+      if (other == nullptr || other->address == record.address ||
+          (!has_a_reason && other->version == record.version))
         continue;
       picked.instead_of = other->version == record.version ? other->build : other->version;
-      picked.why = why->second;
+      picked.why = has_a_reason ? why->second : "it has no build that goes with the rest";
     }
     note_the_outcome(pick_, found.outcome);
+    if (const auto version = cuda == nullptr ? std::nullopt : Version::parse(cuda->version))
+      note_the_cuda(*version, found.set);
     if (const auto names = search_.cpu_builds_in(found.set); !names.empty())
       pick_.notes.push_back(format(
           "These are CPU builds, and have CUDA builds too: {}. To get one, ask for '{}=*=*cuda*'.",
@@ -223,6 +242,8 @@ class CondaPicker {
       if (!change.from.empty()) pick_.moved_pins.push_back(change.from);
       if (change.number > 0) pick_.changes.push_back(change);
     }
+    if (pick_.changes.empty() && !pick_.moved_pins.empty())
+      pick_.notes.push_back(format("These pins are not kept: {}.", join_some(pick_.moved_pins, 6)));
     const auto [for_pip, pip_is_unchanged] = add_pip_part(found);
     if (pick_.gpu_packages.empty()) pick_.notes.emplace_back("None of these is a CUDA build.");
     const bool file_can_be_used =

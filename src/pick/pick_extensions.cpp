@@ -89,10 +89,26 @@ Pick pick_with_extensions(const catalog::Catalog& catalog, project::Project proj
                        [&](const Requirement& each) {
                          return std::ranges::count(unread, each.name, &Requirement::name) == 0;
                        });
+  for (const python::Direct& direct : project.asked.direct) {
+    const std::string name = direct.likely_name();
+    if (!direct.wheel() && rules::find_extension(name) != nullptr &&
+        std::ranges::count(extensions, name, &Requirement::name) == 0)
+      extensions.push_back({name});
+  }
+  for (const auto& entry : plain.incomplete_sources)
+    plain.reasons.push_back(format(
+        "The source release of {} lacks its CUDA files, so it has to be built from its repository.",
+        entry.first));
   if (extensions.empty()) return plain;
-  if (auto prebuilt = options.pypi_only ? std::nullopt : with_torch_for(extensions, question))
+  // Whoever names a repository wants that very code.
+  const bool names_a_source =
+      std::ranges::any_of(project.asked.direct, [&](const python::Direct& direct) {
+        return std::ranges::count(extensions, direct.likely_name(), &Requirement::name) > 0;
+      });
+  if (auto prebuilt =
+          options.pypi_only || names_a_source ? std::nullopt : with_torch_for(extensions, question))
     return std::move(*prebuilt);
-  if (auto steps = build_steps(extensions, question); !steps.empty())
+  if (auto steps = build_steps(extensions, plain, question); !steps.empty())
     plain.alternatives = std::move(steps);
   return plain;
 }

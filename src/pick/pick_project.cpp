@@ -286,6 +286,7 @@ class ProjectPicker {
       for (const std::string& note : gathered.notes) pick_.reasons.push_back(note + ".");
       std::ranges::copy(unread, std::back_inserter(pick_.not_looked_at));
       pick_.to_compile = gathered.to_compile;
+      pick_.incomplete_sources = gathered.incomplete_sources;
       if (names_a_later_cuda(unread)) return;
       action::Install install = command_for(catalog_, project_, solution, options_);
       std::ranges::transform(install.arguments, install.arguments.begin(), without_secrets);
@@ -325,6 +326,15 @@ class ProjectPicker {
     if (!rounds_.last_conflict().empty())
       pick_.reasons.push_back(format("With what cannot run ruled out, uv says: {}",
                                      shortened(rounds_.last_conflict(), 400)));
+    // Only one source release of a package is ever read, and an earlier one may require less.
+    for (const Requirement& each : project_.asked.requirements) {
+      if (!resolver_.is_source_only(each.name) || each.specifier.exact_version()) continue;
+      pick_.answer = Answer::unknown;
+      pick_.reasons.push_back(
+          format("{} has only source releases, and only the newest was tried. An earlier one may "
+                 "suit, so ask for one by its version.",
+                 each.name));
+    }
     if (rounds_.was_cut_short())
       pick_.reasons.push_back(
           format("Not every release was tried; the limit is {} rounds.", kMostRounds));

@@ -17,8 +17,12 @@ using python::Requirement;
 
 class BuildPlanner {
  public:
-  BuildPlanner(const std::vector<Requirement>& extensions, const Question& question)
-      : extensions_(extensions), question_(question), rest_(question.project) {
+  BuildPlanner(const std::vector<Requirement>& extensions, const Pick& plain,
+               const Question& question)
+      : extensions_(extensions),
+        incomplete_sources_(plain.incomplete_sources),
+        question_(question),
+        rest_(question.project) {
     const bool is_windows = interpreter().platform == catalog::Platform::windows_x86_64;
     setting_ = {.shell = is_windows ? Shell::powershell : Shell::posix,
                 .uses_uv = question.options.installer == Installer::uv};
@@ -103,7 +107,15 @@ class BuildPlanner {
     if (own != direct.end()) return own->words;
     const std::string from = rules::extension_or_default(extension.name).built_from;
     if (from.empty()) return {};
-    return {from == extension.name ? extension.text() : from};
+    if (from != extension.name) return {from};
+    const auto incomplete = incomplete_sources_.find(extension.name);
+    if (incomplete == incomplete_sources_.end()) return {extension.text()};
+    if (incomplete->second.empty()) return {};
+    // Most projects tag a release as v and its version.
+    const auto& asked = question_.project.asked.requirements;
+    const auto named = std::ranges::find(asked, extension.name, &Requirement::name);
+    const auto pin = named == asked.end() ? std::nullopt : named->specifier.exact_version();
+    return {format("git+{}{}", incomplete->second, pin ? format("@v{}", *pin) : "")};
   }
 
   std::optional<Remedy> steps_for(const Pick& pick, Version cuda) const {
@@ -122,7 +134,7 @@ class BuildPlanner {
     // A build that is not isolated takes these from the environment.
     if (torch != nullptr)
       add(remedy::install_action({{"torch", torch}}, installer,
-                                 {"setuptools", "wheel", "ninja", "packaging", "psutil"}));
+                                 {"setuptools", "wheel", "ninja", "cmake", "packaging", "psutil"}));
     std::ranges::for_each(*tools, add);
     std::vector<Capability> gpus;
     std::ranges::transform(question_.targets, std::back_inserter(gpus), &Target::cc);
@@ -149,6 +161,7 @@ class BuildPlanner {
   }
 
   const std::vector<Requirement>& extensions_;
+  const std::map<std::string, std::string>& incomplete_sources_;
   const Question& question_;
   project::Project rest_;
   std::vector<std::string> names_;
@@ -159,9 +172,9 @@ class BuildPlanner {
 
 }  // namespace
 
-std::vector<Remedy> build_steps(const std::vector<Requirement>& extensions,
+std::vector<Remedy> build_steps(const std::vector<Requirement>& extensions, const Pick& plain,
                                 const Question& question) {
-  return BuildPlanner(extensions, question).plan();
+  return BuildPlanner(extensions, plain, question).plan();
 }
 
 }  // namespace cuvet::pick

@@ -6,8 +6,8 @@
 namespace cuvet::pick {
 
 // Nothing shows that a build will succeed, so the steps are offered and not found. The way that is
-// the least work comes first.
+// the least work comes first. `plain` is the answer that found these extensions unread.
 std::vector<Remedy> build_steps(const std::vector<python::Requirement>& extensions,
-                                const Question& question);
+                                const Pick& plain, const Question& question);
 
 }  // namespace cuvet::pick

@@ -11,6 +11,7 @@ CondaRole conda_role(std::string_view name) {
   static const auto rows = [] {
     std::vector<std::pair<std::string, CondaRole>> table;
     for (CsvRows row(embedded_data("conda_packages.csv")); row.next();) {
+      if (row["role"].empty()) continue;
       table.emplace_back(row["pattern"], row["role"] == "keeps_cuda_out" ? CondaRole::keeps_cuda_out
                                          : row["role"] == "sets_cuda_version"
                                              ? CondaRole::sets_cuda_version
@@ -30,6 +31,13 @@ CondaRole conda_role(std::string_view name) {
     if (wildcards_match(pattern, name)) return role;
   }
   return CondaRole::none;
+}
+
+std::vector<std::string_view> compilers_needed_by(std::string_view name) {
+  for (CsvRows row(embedded_data("conda_packages.csv")); row.next();) {
+    if (row["pattern"] == name) return split_any(row["also_needs"], " ");
+  }
+  return {};
 }
 
 }  // namespace cuvet::rules

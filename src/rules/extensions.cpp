@@ -116,7 +116,11 @@ std::string_view digits_after(std::string_view text, std::string_view lead) {
 }  // namespace
 
 const Extension* find_extension(std::string_view package) {
-  const auto found = std::ranges::find(extensions(), package, &Extension::package);
+  // A git address has only its repository's name, which may differ from the package's.
+  const auto found = std::ranges::find_if(extensions(), [&](const Extension& each) {
+    return each.package == package ||
+           (!package.empty() && contains(each.built_from, format("/{}/#", package)));
+  });
   return found == extensions().end() ? nullptr : &*found;
 }
 

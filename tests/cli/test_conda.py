@@ -126,6 +126,15 @@ def test_ptx_from_an_nvrtc_that_conda_takes_too_new(conda):
     conda.run("check", "root/envs/job", "--deps")
 
 
+def test_a_package_that_starts_nvcc_gets_one_for_its_driver(conda):
+    conda.channel.add("pycuda", "1.0", depends=["cuda-version >=12,<13"])
+    for cuda in ("12.4", "12.9"):
+        conda.channel.add("cuda-nvcc", cuda, depends=[f"cuda-version {cuda}"])
+    found = conda.typed("pycuda", driver="550")
+    assert "cuda-nvcc-12.4-h0_0" in conda.created_by(found["command"])
+    assert found["min_driver"].startswith("525")
+
+
 def test_the_pip_section_is_judged_too(conda):
     conda.index.add("wheels", "1.0", 70)
     conda.index.add("wheels", "2.0", 80)

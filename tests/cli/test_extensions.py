@@ -56,6 +56,12 @@ def test_a_jetson_gets_the_torch_of_its_jetpack():
     assert "/jp6/cu126" in report("pick", *words, code=3)["alternatives"][0]["command"]
 
 
+def test_an_extension_is_known_by_its_repository():
+    address = "git+https://github.com/NVlabs/tiny-cuda-nn/#subdirectory=bindings/torch"
+    steps = pick("torch==2.8.0", address, code=3)["alternatives"][-1]["command"]
+    assert "TCNN_CUDA_ARCHITECTURES=80" in steps and steps.endswith("--no-build-isolation")
+
+
 def toolkit(folder, version, headers=("cuda_runtime", "cublas_v2", "cusparse", "cusolverDn")):
     """A machine whose PATH has a stand-in for nvcc, the real GCC, and no conda."""
     banner = f"#!/bin/sh\necho 'Cuda compilation tools, release {version}, V{version}.1'\n"

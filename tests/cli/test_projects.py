@@ -251,6 +251,22 @@ def test_any_extension_of_torch_gets_its_steps_even_as_a_dependency(project, tmp
     assert steps[-2] == "pip install mesh==1.0 --no-build-isolation --no-deps --no-cache-dir"
 
 
+def test_an_extension_whose_release_lacks_its_sources_is_built_from_git(project, tmp_path):
+    project.index.add("torch", "2.8.0", 70, requires=["nvidia-cuda-runtime-cu12==12.8.90"])
+    project.index.add("nvidia_cuda_runtime_cu12", "12.8.90")
+    about = "Name: mesh\nVersion: 1.0\nHome-page: https://github.com/demo/mesh\n"
+    files = {"PKG-INFO": about, "setup.py": "CUDAExtension(name='mesh')"}
+    project.index.add_source("mesh", "1.0", tmp_path / "built", files)
+    steps = project.pick("torch mesh==1.0 --pypi-only", code=3)["alternatives"][-1]["command"]
+    assert "git+https://github.com/demo/mesh@v1.0 --no-build-isolation" in steps
+
+
+def test_an_earlier_source_release_may_run_where_the_newest_does_not(project, tmp_path):
+    about = "Name: tool\nVersion: 2.0\nRequires-Dist: kern>=2\n"
+    project.index.add_source("tool", "2.0", tmp_path / "built", {"PKG-INFO": about})
+    assert "An earlier one may suit" in project.pick("tool", code=3)["reasons"][-1]
+
+
 def test_a_package_whose_gpu_packages_are_extras_asks_for_one(project):
     project.index.add("speech", "1.0", requires=["plain", "torch; extra == 'cuda'"])
     assert "speech[cuda]" in project.pick("speech", code=3)["reasons"][0]
