@@ -166,7 +166,8 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
   for (const std::string& path : files) {
     if (!options.reads_projects || !options.used.empty() || holds_an_environment(inventory, path))
       continue;
-    if (const auto environment = project::conda_file_at(path); environment && !has_cuda_code) {
+    if (const auto environment = project::conda_file_at(path);
+        environment && !has_cuda_code && paths.size() == 1 && request.files.empty()) {
       for_conda.push_back(*environment);
       continue;
     }

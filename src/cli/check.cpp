@@ -124,6 +124,8 @@ int check_main(const Arguments& typed) {
   } else {
     report::Page page = new_page();
     report::write_check(page, check, args.has("--modules"));
+    if (check_exit_code(check, args.has("--fail-on")) != check_exit_code(check, false))
+      page.line("This counts as a failure, since --fail-on jit forbids compiling PTX.");
     print(page);
   }
   return check_exit_code(check, args.has("--fail-on"));
@@ -152,7 +154,8 @@ Command check_command() {
            {.name = "--deps",
             .help = "Follow libraries as the loader would. Default for this machine's GPUs and in "
                     "images"},
-           {.name = "--strict", .help = "Count modules meant for other GPUs as failures"},
+           {.name = "--strict",
+            .help = "Count every file and module, also optional ones and those for other GPUs"},
            {.name = "--fail-on", .value = "jit", .help = "Exit with 1 if PTX has to be compiled"},
            {.name = "--max-size",
             .value = "SIZE",

@@ -32,7 +32,8 @@ Actions install_libraries(Installer installer, LogValues& values) {
     if (rules::find_cuda_library(name) == nullptr) continue;
     const rules::LibraryPackages packages = rules::packages_with(
         std::string(name),
-        major_text.empty() && installer == Installer::conda ? std::nullopt : std::optional(major));
+        major_text.empty() && installer == Installer::conda ? std::nullopt : std::optional(major),
+        Version::parse(values.value("driver_cuda")));
     if (installer == Installer::conda) {
       for (const std::string& each : packages.conda) {
         const std::string stem = each.substr(0, each.find('=')) + "=";

@@ -37,6 +37,8 @@ void add_records(CondaAnswer& answer, const CondaJson& list) {
     record->depends.emplace();
     for (const std::string& need : each.value("depends", std::vector<std::string>()))
       record->add_dependency(need);
+    for (const CondaJson& limit : each.value("constrains", CondaJson()))
+      record->add_constraint(limit.get<std::string>());
     answer.records.push_back(std::move(*record));
   }
 }

@@ -54,7 +54,9 @@ bool is_cuda_build(const Record& record) {
          (contains(record.build, "cuda") || contains(record.build, "gpu") ||
           contains(record.build, "_cu1") || record.depends_on("__cuda") ||
           record.depends_on("cuda-cudart") ||
-          (record.depends && std::ranges::any_of(*record.depends, sets_cuda_version)));
+          (record.depends && std::ranges::any_of(*record.depends, sets_cuda_version)) ||
+          (!contains(record.build, "cpu") &&
+           std::ranges::any_of(record.constrains, sets_cuda_version)));
 }
 
 const Record* cuda_version_record(const CondaAnswer& set) {
@@ -102,6 +104,7 @@ CondaAnswer CondaResolver::locked() const {
   for (Record& record : set.records) {
     if (const Record* same = described.find(record.name)) {
       record.depends = same->depends;
+      record.constrains = same->constrains;
       record.size = same->size;
     }
   }

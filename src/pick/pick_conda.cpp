@@ -95,7 +95,6 @@ class CondaPicker {
     if (!std::ranges::all_of(pick_.targets, &Target::local))
       actions.emplace_back(
           action::SetVariable{"CONDA_OVERRIDE_CUDA", resolver_.driver_cuda().str()});
-    std::ranges::transform(words, words.begin(), without_secrets);
     actions.emplace_back(action::Run{std::move(words)});
     return actions;
   }
@@ -258,6 +257,10 @@ class CondaPicker {
     if (pick_.answer == Answer::found) {
       pick_.command = std::move(command);
     } else if (pick_.answer == Answer::unknown) {
+      for (Action& each : command) {
+        if (auto* run = std::get_if<action::Run>(&each))
+          std::ranges::transform(run->words, run->words.begin(), without_secrets);
+      }
       pick_.alternatives.push_back({.advice = Advice::pick_unconfirmed,
                                     .actions = std::move(command),
                                     .moved_pins = pick_.moved_pins,

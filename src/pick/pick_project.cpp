@@ -264,6 +264,26 @@ class ProjectPicker {
     return true;
   }
 
+  // JAX has its GPU code in another package. Without that it runs, but only on the CPU.
+  bool lacks_a_cuda_build(const Attempt& found) {
+    const auto lacking =
+        std::ranges::find_if(project_.asked.requirements, [&](const Requirement& each) {
+          return !project_.lock && !catalog_.has(each.name) &&
+                 !catalog_.packages_named(each.name).empty() &&
+                 found.resolved.gathered.versions.contains(each.name) &&
+                 std::ranges::none_of(found.choices(), [&](const Choice& choice) {
+                   return choice.family == family_named(catalog_, each);
+                 });
+        });
+    if (lacking == project_.asked.requirements.end()) return false;
+    pick_.reasons.push_back(
+        format("{} would be installed without a CUDA build, and so would use only the CPU. Ask for "
+               "it with "
+               "its CUDA extra, or without its pin.",
+               lacking->text()));
+    return true;
+  }
+
   void answer_with(const Attempt& found, const Attempt& plain) {
     const installer::Gathered& gathered = found.resolved.gathered;
     Solution solution = solution_of(found, plain);
@@ -295,7 +315,7 @@ class ProjectPicker {
                                     .moved_pins = solution.moved_pins});
       return;
     }
-    if (needs_an_earlier_python(gathered)) return;
+    if (needs_an_earlier_python(gathered) || lacks_a_cuda_build(found)) return;
     if (!gathered.gpu_extras.empty())
       return pick_.reasons.push_back(
           format("This installs no GPU package. Name the one that you use, or an extra that brings "

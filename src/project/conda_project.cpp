@@ -22,7 +22,8 @@ std::string conda_text(const std::string& path) {
 
 bool is_conda_file(const std::string& path) try {
   std::string start;
-  return platform::read_start(path, 512, start).size <= kMaxCondaFileBytes &&
+  return platform::status_of(path).kind == platform::PathKind::file &&
+         platform::read_start(path, 512, start).size <= kMaxCondaFileBytes &&
          !extract::is_binary(Bytes(start)) && !source::is_archive(Bytes(start)) &&
          conda::is_environment_file(base_name(path), conda_text(path));
 } catch (const std::runtime_error&) {  // It is then judged as any other file is.
@@ -68,10 +69,10 @@ std::optional<std::string> conda_file_at(const std::string& path, bool is_for_co
   for (const char* name : {"pixi.lock", "conda-lock.yml", "environment.yml", "environment.yaml"}) {
     const std::string file =
         path == "." ? name : format("{}{}{}", path, path.ends_with('/') ? "" : "/", name);
+    if (!is_conda_file(file)) continue;
+    const auto for_pip = is_for_conda ? std::nullopt : requirements_of_folder(path);
     // Beside a pixi.lock, a pyproject.toml is pixi's own.
-    if (is_conda_file(file) &&
-        (is_for_conda || file.ends_with(".lock") || !requirements_of_folder(path)))
-      return file;
+    if (!for_pip || (file.ends_with(".lock") && for_pip->ends_with("pyproject.toml"))) return file;
   }
   return std::nullopt;
 }
@@ -84,6 +85,8 @@ std::optional<CondaProject> read_conda_project(const std::vector<std::string>& w
     if (i == 0 || !words[i - 1].starts_with('-')) path = conda_file_at(words[i], is_for_conda);
   }
   if (!path && !is_for_conda && !conda::is_conda_line(words)) return std::nullopt;
+  if (!path && !words.empty() && words[0].find_first_of("./") == 0)
+    throw UsageError(format("there is no environment.yml or lock of conda's at {}", words[0]));
   if (path && words.size() > 1)
     throw UsageError(format("{} describes a whole environment, so name it alone", *path));
   if (!features.extras.empty() || features.groups.size() > (path ? 1 : 0))

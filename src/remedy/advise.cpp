@@ -131,7 +131,7 @@ std::vector<Remedy> remedies_for(const Program& program, const FileResult& file,
                                    : package_remedies(*file.file, finding);
   if (others.empty()) others = restore_lost_library(program, finding);
   if (others.empty()) others = system_remedies(file, finding);
-  if (others.empty()) others = library_remedies(program, file, finding);
+  if (others.empty()) others = library_remedies(program, file, finding, target);
   if (others.empty()) {
     others = build_remedies(file, finding, target);
     if (finding.severity == Severity::error && file.min_driver) {

@@ -84,13 +84,14 @@ const Package* package_that_lists(const Program& program, const std::string& lib
 // One step for all the libraries that a file lacks, since it loads only once it has them all.
 class MissingLibraries {
  public:
-  MissingLibraries(const Program& program, const FileResult& result) : file_(*result.file) {
+  MissingLibraries(const Program& program, const FileResult& result, const Target& target)
+      : file_(*result.file) {
     for (const Finding& finding : result.findings) {
       const rules::CudaLibrary* library = rules::find_cuda_library(finding.library);
       if (finding.reason != reason::kMissingLibrary || library == nullptr) continue;
       stale_cache_ |= finding.stale_cache;
-      const rules::LibraryPackages packages =
-          rules::packages_with(finding.library, cuda_major_of(program, file_));
+      const rules::LibraryPackages packages = rules::packages_with(
+          finding.library, cuda_major_of(program, file_), target.driver.cuda());
       for (const std::string& name : packages.conda) add_conda(name);
       if (!finding.copies.empty() && !file_.facts->is_windows()) {
         copies_.push_back(finding.copies[0]);
@@ -207,11 +208,11 @@ std::vector<Remedy> restore_lost_library(const Program& program, const Finding& 
 }
 
 std::vector<Remedy> library_remedies(const Program& program, const FileResult& result,
-                                     const Finding& finding) {
+                                     const Finding& finding, const Target& target) {
   const Reason why = finding.reason;
   if (why == reason::kMissingLibrary) {
     const std::string provider(rules::provider_of(finding.library));
-    if (provider.empty()) return MissingLibraries(program, result).remedies();
+    if (provider.empty()) return MissingLibraries(program, result, target).remedies();
     return {{Advice::install_cuda_build_of_provider, {action::Install{}}, {provider}}};
   }
   if (why == reason::kNeedsPreload)

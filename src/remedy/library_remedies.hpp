@@ -6,7 +6,7 @@ namespace cuvet::remedy {
 
 // For a finding about the libraries that `file` loads; none for any other.
 std::vector<Remedy> library_remedies(const Program& program, const FileResult& result,
-                                     const Finding& finding);
+                                     const Finding& finding, const Target& target);
 
 // For one of NVIDIA's libraries that a running program did not find.
 std::vector<Remedy> remedies_for_library(const std::string& name, std::optional<int> cuda_major);

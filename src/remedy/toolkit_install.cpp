@@ -86,6 +86,9 @@ BuildTools build_tools_here(const std::vector<Target>& targets, std::optional<ui
   std::vector<machine::ToolkitProgram> compilers;
   for (const std::string& path : machine::find_toolkit_programs("nvcc"))
     compilers.push_back(machine::identify_program(path));
+  // PyTorch looks there last.
+  if (const char* usual = "/usr/local/cuda/bin/nvcc"; compilers.empty() && platform::may_run(usual))
+    compilers.push_back(machine::identify_program(usual));
   BuildTools tools{machine::toolkits_for_builds(compilers, targets)};
   const auto on_path = platform::programs_on_path("python3");
   const std::string path = interpreter.empty() && !on_path.empty() ? on_path[0] : interpreter;

@@ -35,7 +35,8 @@ LibraryPackages separate_library(const CudaLibrary& library, int number, int maj
 
 }  // namespace
 
-LibraryPackages packages_with(const std::string& name, std::optional<int> cuda_major) {
+LibraryPackages packages_with(const std::string& name, std::optional<int> cuda_major,
+                              std::optional<Version> driver) {
   const CudaLibrary& library = *find_cuda_library(name);
   const std::string number = split_library_name(name).number;
   const Version version = Version::parse(number).value_or(Version());
@@ -72,6 +73,14 @@ LibraryPackages packages_with(const std::string& name, std::optional<int> cuda_m
                                  : format("{}-cu{}", library.pip_package, major);
     if (is_exact) packages.wheel_version = format("=={}.*", version.str());
     if (major >= 13 && version.major == major) packages.wheel_version = format("=={}.*", major);
+  }
+  const auto is_too_new = [&](const Toolkit& each) {
+    return each.cuda.major == major && each.cuda > driver;
+  };
+  if (library.name == "nvrtc" && major >= 12 && driver && driver->major == major &&
+      std::ranges::any_of(toolkits(), is_too_new)) {
+    packages.wheel_version = format(">={0},<{0}.{1}", major, driver->minor + 1);
+    packages.conda.back() = format("cuda-version>={},<={}", major, driver->str());
   }
   return packages;
 }

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/version.hpp"
+
 namespace cuvet::rules {
 
 struct LibraryPackages {
@@ -14,7 +16,10 @@ struct LibraryPackages {
   std::vector<std::string> conda;  // "cudnn=8", "cuda-version=12"
 };
 
-// `name` is one that data/libraries.csv knows. `cuda_major` decides where the soname does not.
-LibraryPackages packages_with(const std::string& name, std::optional<int> cuda_major);
+// `name` is one that data/libraries.csv knows. `cuda_major` decides where the soname does not. With
+// `driver`, NVRTC is kept to that CUDA version, since the driver cannot compile the PTX of a later
+// one.
+LibraryPackages packages_with(const std::string& name, std::optional<int> cuda_major,
+                              std::optional<Version> driver = {});
 
 }  // namespace cuvet::rules

@@ -135,6 +135,11 @@ def test_a_package_that_starts_nvcc_gets_one_for_its_driver(conda):
     assert found["min_driver"].startswith("525")
 
 
+def test_a_build_that_only_limits_cuda_is_read(conda):
+    conda.channel.add("core", "1.0", 90, constrains=["cuda-version >=12,<13"])
+    conda.run("check", conda.yml("  - core"), code=1)
+
+
 def test_the_pip_section_is_judged_too(conda):
     conda.index.add("wheels", "1.0", 70)
     conda.index.add("wheels", "2.0", 80)
@@ -229,6 +234,14 @@ def test_each_package_is_fetched_once_and_none_is_installed(conda):
     assert len([path for path in conda.index.sent if "kern-3.0" in path]) == 1
     known = conda.folder / ".conda/environments.txt"
     assert not mark.exists() and not (known.exists() and known.read_text().strip())
+
+
+def test_a_folders_files_for_pip_go_first(conda):
+    assert "no environment.yml" in conda.run("pick", ".", "--for=conda", code=2).stderr
+    conda.yml("  - kern")
+    write(conda.folder / "requirements.txt", "torch==2.8.0\n")
+    assert conda.pick(".", "--offline")["command"].startswith("pip install")
+    assert "micromamba create" in conda.pick(".", "--for=conda")["command"]
 
 
 @pytest.mark.parametrize(

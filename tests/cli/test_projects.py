@@ -267,6 +267,11 @@ def test_an_earlier_source_release_may_run_where_the_newest_does_not(project, tm
     assert "An earlier one may suit" in project.pick("tool", code=3)["reasons"][-1]
 
 
+def test_another_framework_does_not_vouch_for_a_jax_without_its_plugin(project):
+    project.index.add("jax", "0.4.23")
+    assert "only the CPU" in project.pick("jax==0.4.23 kern", "A100", code=3)["reasons"][0]
+
+
 def test_a_package_whose_gpu_packages_are_extras_asks_for_one(project):
     project.index.add("speech", "1.0", requires=["plain", "torch; extra == 'cuda'"])
     assert "speech[cuda]" in project.pick("speech", code=3)["reasons"][0]

@@ -268,6 +268,12 @@ def test_ptx_from_an_nvrtc_that_is_newer_than_the_driver(env, imports, code):
     env.check("A100", "575", code=0)
 
 
+def test_a_missing_nvrtc_is_installed_no_newer_than_the_driver(env):
+    env.library(CORE, kernels(80), env.absent("libnvrtc.so.12"))
+    env.install("demo", "1.0")
+    assert "'nvidia-cuda-nvrtc-cu12>=12,<12.5'" in str(fixes(env.check("A100", "550", code=1)))
+
+
 def test_a_file_alone_takes_the_floors_of_the_libraries_that_it_links_to(env):
     library = env.library("libops.so", [], env.absent("libcublas.so.13"))
     assert check(library, "A100", "570", code=1)["verdict"] == "fails"

@@ -150,6 +150,7 @@ EnvironmentFile read_pixi_lock(const YamlNode& document, std::string_view subdir
     record.size = parse_unsigned(package["size"].text).value_or(0);
     record.depends.emplace();
     for (const YamlNode& need : package["depends"].items) record.add_dependency(need.text);
+    for (const YamlNode& limit : package["constrains"].items) record.add_constraint(limit.text);
   }
   return file;
 }

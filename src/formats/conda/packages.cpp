@@ -67,4 +67,8 @@ void Record::add_dependency(std::string_view spec) {
   if (parsed && depends) depends->push_back(parsed->name);
 }
 
+void Record::add_constraint(std::string_view spec) {
+  if (const auto parsed = Spec::parse(spec)) constrains.push_back(parsed->name);
+}
+
 }  // namespace cuvet::conda

@@ -28,6 +28,7 @@ struct Record {
   std::string hash{};
   uint64_t size = 0;                                  // 0 where it is not known
   std::optional<std::vector<std::string>> depends{};  // by name; an explicit list has none
+  std::vector<std::string> constrains{};  // the packages that it limits without requiring them
 
   // Takes the address of a .conda or .tar.bz2 file, which may end in # and its hash.
   static std::optional<Record> at(std::string_view address);
@@ -41,6 +42,7 @@ struct Record {
   bool depends_on(std::string_view other) const;
   // Adds the package that a spec names to `depends`.
   void add_dependency(std::string_view spec);
+  void add_constraint(std::string_view spec);
 };
 
 }  // namespace cuvet::conda

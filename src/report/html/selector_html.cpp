@@ -49,7 +49,8 @@ Json answer_json(const pick::Pick& pick, Numbered& texts) {
   if (pick.then) lines.push_back(text_of(*pick.then));
   std::ranges::copy(pick.notes, std::back_inserter(lines));
   if (std::ranges::count(pick.packages, catalog::Source::documented, &pick::Picked::source) > 0)
-    lines.emplace_back("This build was not read: its GPUs are those in PyTorch's build scripts.");
+    lines.emplace_back(
+        "cuvet has not read this build, and goes by the GPUs that PyTorch lists for it.");
   Json numbers = Json::array();
   for (const std::string& line : lines) numbers.push_back(texts.number_of(line));
   return numbers;

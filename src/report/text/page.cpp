@@ -126,7 +126,7 @@ void write_remedies_in_order(Page& page, std::vector<Remedy> remedies, size_t mo
     if (const std::string command = command_of(distinct[i]); !command.empty())
       page.line({"       ", {command, Style::bold}});
     const Remedy& own = distinct[i];
-    if (std::ranges::find(distinct, own.toolkit, &Remedy::toolkit)->names == own.names)
+    if (&*std::ranges::find(distinct, own.toolkit, &Remedy::toolkit) == &own)
       write_toolkit_line(page, own.toolkit, own.setting, "     ");
   }
 }

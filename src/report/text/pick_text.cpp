@@ -73,7 +73,9 @@ std::string why_text(const pick::Picked& picked) {
                            : picked.series_behind < kFarBehind
                                ? "not"
                                : format("{} series behind", picked.series_behind);
-  return format("{} {}: {}", lead, picked.instead_of, picked.why);
+  const bool is_another_build = picked.instead_of == picked.version && picked.index;
+  return format("{} {}{}: {}", lead, is_another_build ? "PyPI's " : "", picked.instead_of,
+                picked.why);
 }
 
 void write_picked(Page& page, const pick::Pick& pick) {
@@ -119,7 +121,8 @@ void write_pick(Page& page, const pick::Pick& pick) {
   if (std::ranges::any_of(pick.packages, [](const pick::Picked& each) {
         return each.source == catalog::Source::documented && each.verdict != Verdict::unknown;
       }))
-    page.line("Documented builds were not read: their GPUs are those in PyTorch's build scripts.");
+    page.line(
+        "cuvet has not read a documented build, and goes by the GPUs that PyTorch lists for it.");
   for (const Remedy& other : pick.alternatives) {
     page.line(text_of(other));
     // The steps of a build are too many for one line.
