@@ -11,8 +11,8 @@ from pathlib import Path
 # A folder may include only itself and those before it.
 LAYERS = (
     "shim base platform formats/object formats/fatbin formats/archive formats/python model rules "
-    "driver worker runtime formats/conda source extract store resolve judge trace machine fleet rewrite catalog "
-    "project installer flags remedy pick explain app report cli api"
+    "driver worker runtime formats/conda source extract store resolve judge trace machine fleet "
+    "rewrite catalog project installer flags remedy pick explain app report cli api"
 ).split()
 READERS = {"source", "extract", "store", "resolve"}
 BARRED = {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes a catalog for `cuvet pick` from the wheels of a package index. See docs/concepts/catalog.md.
+"""Makes a catalog for `cuvet pick` from the wheels of an index. See docs/concepts/catalog.md.
 
 Each wheel is downloaded once, read, and deleted. What was read stays in the work folder, so a run
 that was stopped goes on where it was. Options after `--` go to pip, such as --index-url.

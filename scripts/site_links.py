@@ -9,7 +9,7 @@ from typing import Any
 
 
 def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
-    """CUVET_SOURCE_URL is where the repository's files are shown. Without it, such a link is text."""
+    """CUVET_SOURCE_URL is where the repository is shown. Without it, such a link is text."""
     source = os.environ.get("CUVET_SOURCE_URL")
 
     def rewritten(link: re.Match[str]) -> str:

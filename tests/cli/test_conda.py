@@ -1,4 +1,4 @@
-"""pick and check on conda's environments, which micromamba solves from a channel on this machine."""
+"""pick and check on conda's environments, which micromamba solves from a local channel."""
 
 import json
 import shutil

@@ -135,7 +135,7 @@ for i, text in enumerate(inventories.ALL.values()):
 URL = "https://channel.example/linux-64/kern-2.0-cuda_0.conda"
 RECORD = f'{{"url": "{URL}", "version": "2.0", "size": 1, "sha256": "00", "depends": ["a >=1"]}}'
 CONDA = [
-    "name: a\nchannels: [b, nodefaults]\ndependencies:\n- b::kern>=1 *cuda*\n- pip:\n  - -r c.txt\n",
+    "name: a\nchannels: [b, nodefaults]\ndependencies:\n- b::kern>=1 *cuda*\n- pip:\n  - -r c\n",
     f"@EXPLICIT\n{URL}#00\n",
     "# $ conda create --name\nkern=2.0=cuda_0\ntqdm=4.0=pypi_0\n",
     f"environments:\n default:\n  packages:\n   linux-64:\n   - conda: {URL}\n   - pypi: h://a.whl\n"
