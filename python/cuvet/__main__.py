@@ -27,7 +27,6 @@ SWITCHES = (
     "-U",
     "--no-deps",
     "--no-config",
-    "--pypi-only",
     "--variant",
     "--help",
     "-h",

@@ -170,9 +170,6 @@ Command check_command() {
            {.name = "--config",
             .value = "FILE",
             .help = "Take [tool.cuvet] from there. Default: pyproject.toml in this folder"},
-           {.name = "--pypi-only",
-            .help = "Changes nothing, since check uses only the indexes that the project names; it "
-                    "lets one line serve pick too"},
            {.name = "--no-config", .help = "Take no [tool.cuvet]"},
            {.name = "--modules", .help = "Show what becomes of every module"},
            {.name = "--html", .value = "FILE", .help = "Also write a page to share"},
