@@ -13,6 +13,8 @@ class Browser:
         line = 'exec chromium "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
         flags = ["--headless", "--no-sandbox", "--disable-background-networking"]
         flags += ["--remote-debugging-pipe", f"--user-data-dir={page.parent}/profile"]
+        # At the speed of a test, Chromium would ignore some changes of the address.
+        flags += ["--disable-ipc-flooding-protection"]
         self.process = subprocess.Popen(
             ["sh", "-c", line, "sh", *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
