@@ -95,6 +95,8 @@ def test_no_watched_function_takes_what_the_shim_cannot_pass_on():
 
 @needs_nvcc
 def test_the_stub_and_a_runtime_that_is_too_new_are_named(tmp_path):
+    if not (toolkit_libraries() / "stubs/libcuda.so").exists():
+        pytest.skip("a toolkit from NVIDIA's wheels has no stub of libcuda")
     source = write(tmp_path / "a.cu", "int main() { int n; cudaGetDeviceCount(&n); }")
     subprocess.run([NVCC, source, "-o", tmp_path / "app"], check=True)
     write(tmp_path / "lib/libcuda.so.1", (toolkit_libraries() / "stubs/libcuda.so").read_bytes())
