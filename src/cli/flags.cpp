@@ -17,7 +17,7 @@ int print_advice(const Arguments& args, const app::FlagsResult& result) {
     if (!advice.flags.empty()) print(advice.flags + "\n");
     report::write_advice_notes(notes, advice);
   }
-  if (advice.toolkit) report::write_too_old_drivers(notes, too_old, *advice.toolkit);
+  report::write_too_old_drivers(notes, too_old, advice);
   platform::write_error(notes.text());
   return advice.flags.empty() || !too_old.empty() ? kExitProblem : kExitOk;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/host.hpp"
 #include "flags/build_plan.hpp"
 #include "model/target.hpp"
 
@@ -26,6 +27,8 @@ struct FlagsAdvice {
   // found.
   std::optional<Version> toolkit_to_get() const;
   bool is_for_windows() const { return style == FlagStyle::msbuild; }
+  // The commands that go with these flags are written for this shell.
+  Shell shell() const { return is_for_windows() ? Shell::powershell : kOwnShell; }
 };
 
 // The fewest cubins that run on all of `gpus`, and plain PTX for later ones. With no toolkit, the

@@ -132,6 +132,8 @@ def test_an_installed_extension_for_another_torch_gets_its_projects_wheel(tmp_pa
 def test_a_toolkit_that_is_asked_for_comes_with_its_line(tmp_path):
     flags = report("flags", "--gpu", "V100", "--toolkit", "13.0", "--for", "msbuild", code=1)
     assert "winget install --id Nvidia.CUDA --version 12.9" in flags["toolkit_command"]
+    for_old_driver = ["flags", *target("A100", "550"), "--toolkit", "13.0", "--for", "msbuild"]
+    assert "winget install --id Nvidia.CUDA --version 12.4" in run(*for_old_driver, code=1).stderr
     path = write(tmp_path / "k.fatbin", kernels(90)[0])
     shown = run("check", path, *target("V100", "550"), code=1).stdout
     assert "To install toolkit 12.4:" in shown

@@ -42,8 +42,8 @@ std::string advice_json(const flags::FlagsAdvice& advice) {
   report["flags"] = advice.flags.empty() ? Json() : Json(advice.flags);
   report["toolkit"] = advice.toolkit ? toolkit_choice_json(*advice.toolkit) : Json();
   report["toolkits"] = toolkit_versions_json(advice.toolkits);
-  report["toolkit_command"] = text_or_null(toolkit_command(
-      advice.toolkit_to_get(), {.shell = advice.is_for_windows() ? Shell::powershell : kOwnShell}));
+  report["toolkit_command"] =
+      text_or_null(toolkit_command(advice.toolkit_to_get(), {.shell = advice.shell()}));
   report["images"] = codes_json(advice.images);
   report["findings"] =
       json_of(advice.host_compiler ? std::vector{*advice.host_compiler} : std::vector<Finding>());

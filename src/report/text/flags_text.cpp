@@ -18,10 +18,6 @@ std::string toolkit_choice_label(const flags::ToolkitChoice& toolkit) {
   return name + " (assumed, as no nvcc was found; --toolkit names another)";
 }
 
-Setting setting_for(const flags::FlagsAdvice& advice) {
-  return {.shell = advice.is_for_windows() ? Shell::powershell : kOwnShell};
-}
-
 void write_uncovered(Page& page, const flags::FlagsAdvice& advice) {
   if (advice.toolkits.empty() || !advice.toolkit) {
     page.line("No single toolkit covers these GPUs. Make a build for each group that shares one.");
@@ -35,7 +31,7 @@ void write_uncovered(Page& page, const flags::FlagsAdvice& advice) {
                     each.toolkits.empty() ? "none known" : flags::toolkit_span(each.toolkits)});
   }
   page.table(rows);
-  write_toolkit_line(page, advice.toolkit_to_get(), setting_for(advice));
+  write_toolkit_line(page, advice.toolkit_to_get(), {.shell = advice.shell()});
 }
 
 void write_flag_coverage(Page& page, const std::vector<flags::Coverage>& coverage) {
@@ -77,7 +73,7 @@ void write_advice_notes(Page& page, const flags::FlagsAdvice& advice) {
   if (const std::string compilers = rules::host_compilers_of(advice.toolkit->version);
       !compilers.empty())
     page.line(format("Host compilers: {}.", compilers));
-  write_toolkit_line(page, advice.toolkit_to_get(), setting_for(advice));
+  write_toolkit_line(page, advice.toolkit_to_get(), {.shell = advice.shell()});
   if (const auto& finding = advice.host_compiler) {
     page.line(format("warning: {}. {}", finding->message, text_of(finding->remedies[0])));
     if (const std::string command = command_of(finding->remedies[0]); !command.empty())
@@ -86,7 +82,8 @@ void write_advice_notes(Page& page, const flags::FlagsAdvice& advice) {
 }
 
 void write_too_old_drivers(Page& page, const std::vector<Target>& nodes,
-                           const flags::ToolkitChoice& toolkit) {
+                           const flags::FlagsAdvice& advice) {
+  if (!advice.toolkit) return;
   std::optional<Version> oldest;
   for (const Target& target : nodes) {
     const Version cuda = target.driver.cuda();
@@ -98,10 +95,10 @@ void write_too_old_drivers(Page& page, const std::vector<Target>& nodes,
     page.line(
         format("error: programs from toolkit {} will not start on {}; use --toolkit {} or earlier, "
                "or update that driver",
-               toolkit.version.str(), target.label(), cuda.str()));
+               advice.toolkit->version.str(), target.label(), cuda.str()));
     oldest = std::min(cuda, oldest.value_or(cuda));
   }
-  write_toolkit_line(page, oldest, {});
+  write_toolkit_line(page, oldest, {.shell = advice.shell()});
 }
 
 void write_flags_explanation(Page& page, const flags::FlagsExplanation& result) {

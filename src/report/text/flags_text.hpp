@@ -9,7 +9,7 @@ namespace cuvet::report {
 // All but the flags themselves, which go to stdout alone.
 void write_advice_notes(Page& page, const flags::FlagsAdvice& advice);
 void write_too_old_drivers(Page& page, const std::vector<Target>& nodes,
-                           const flags::ToolkitChoice& toolkit);
+                           const flags::FlagsAdvice& advice);
 void write_flags_explanation(Page& page, const flags::FlagsExplanation& result);
 
 }  // namespace cuvet::report
