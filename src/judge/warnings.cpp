@@ -34,13 +34,18 @@ std::optional<Finding> compiler_warning(const Compiler& compiler, const Target& 
                  cuda_error::kUnsupportedPtxVersion};
 }
 
+// That of the PTX, or of the PTX that the cubin was compiled from.
+Arch source_arch(const fatbin::Image& image) {
+  return {image.virtual_arch.value_or(image.arch.cc), image.arch.variant};
+}
+
 bool has_only_the_default(const fatbin::Module& module) {
   const auto ptx = std::ranges::find(module.images, fatbin::ImageKind::ptx, &fatbin::Image::kind);
   const rules::Toolkit* toolkit =
       ptx == module.images.end() ? nullptr : rules::first_toolkit_for_isa(ptx->version);
   return toolkit != nullptr && module.has_cubin() &&
          std::ranges::all_of(module.images, [&](const fatbin::Image& image) {
-           return image.arch == toolkit->default_arch;
+           return source_arch(image) == toolkit->default_arch;
          });
 }
 
@@ -48,9 +53,17 @@ std::optional<Finding> default_arch_warning(const FileFacts& file, const Modules
   const auto only_default = [&](const DecidingSet& set) {
     return has_only_the_default(file.first_of(file.sets[set.index]));
   };
-  if (outcome.verdict != Verdict::jit || !std::ranges::all_of(outcome.deciding, only_default))
+  // A cubin that repair has made from that PTX lacks the same code paths.
+  const auto takes_a_later_cubin = [&](const DecidingSet& set) {
+    const auto& images = file.first_of(file.sets[set.index]).images;
+    return set.load.image && images[*set.load.image].arch != source_arch(images[*set.load.image]);
+  };
+  const bool is_for_a_later_gpu = outcome.verdict == Verdict::jit ||
+                                  (outcome.verdict == Verdict::native &&
+                                   std::ranges::any_of(outcome.deciding, takes_a_later_cubin));
+  if (!is_for_a_later_gpu || !std::ranges::all_of(outcome.deciding, only_default))
     return std::nullopt;
-  const Arch arch = file.first_of(file.sets[outcome.deciding[0].index]).images[0].arch;
+  const Arch arch = source_arch(file.first_of(file.sets[outcome.deciding[0].index]).images[0]);
   return Finding{reason::kDefaultArchOnly, Severity::warning, Basis::inferred,
                  format("it was built for nvcc's default architecture only, {}, so code paths for "
                         "newer GPUs were compiled out",
@@ -60,8 +73,7 @@ std::optional<Finding> default_arch_warning(const FileFacts& file, const Modules
 // The chosen PTX, or the PTX that the chosen cubin was compiled from.
 const fatbin::Image* source_of(const fatbin::Module& module, const fatbin::Image& chosen) {
   const auto found = std::ranges::find_if(module.images, [&](const fatbin::Image& image) {
-    return image.kind == fatbin::ImageKind::ptx &&
-           image.arch == Arch{chosen.virtual_arch.value_or(chosen.arch.cc), chosen.arch.variant};
+    return image.kind == fatbin::ImageKind::ptx && image.arch == source_arch(chosen);
   });
   return chosen.kind == fatbin::ImageKind::ptx ? &chosen
          : found == module.images.end()        ? nullptr

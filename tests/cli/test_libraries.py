@@ -174,6 +174,11 @@ def test_compilers_that_do_not_suit_are_warned_of(tmp_path):
 def test_default_architecture_and_trap_warnings(tmp_path):
     path = write(tmp_path / "k", fatbin(cubin(52), ptx(52, "8.4")))
     assert "default-arch-only" in findings(check(path, "H100"))
+    write(path, fatbin(cubin(52), ptx(52, "8.4"), cubin(90, virtual=52)))
+    assert "default-arch-only" in findings(check(path, "H100"))
+    assert "default-arch-only" not in findings(check(path, "sm_52"))
+    write(path, fatbin(cubin(52), ptx(52, "8.4"), cubin(90)))
+    assert "default-arch-only" not in findings(check(path, "H100"))
     write(path, fatbin(ptx(80, kernels=["hollow"], body="trap;\nret;")))
     assert findings(check(path, "H100"))["kernel-only-traps"]["kernels"] == ["hollow"]
     write(path, fatbin(ptx(80, body="@%p1 bra done;\ntrap;\ndone: ret;")))
