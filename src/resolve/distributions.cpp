@@ -17,8 +17,7 @@ class Records {
   Records(Program& program, FileSpace& space) : program_(program), space_(space) {
     for (Part& part : program.parts) {
       const auto& names = part.place.location.names;
-      if (names.size() == 2 && names[0].ends_with(".jar"))
-        in_jars_.emplace(base_name(names[0]), &part);
+      if (names.size() == 2) in_archives_.emplace(base_name(names[0]), &part);
     }
   }
 
@@ -57,7 +56,7 @@ class Records {
     add_metadata(package, metadata);
     for (const std::string& path : metadata.paths) {
       if (Part* part = claim(package, path)) part->package = metadata.name;
-      for (auto [it, end] = in_jars_.equal_range(base_name(path)); it != end; ++it) {
+      for (auto [it, end] = in_archives_.equal_range(base_name(path)); it != end; ++it) {
         Part& member = *it->second;
         if (member.owner != nullptr || !member.place.location.names[0].ends_with(path)) continue;
         give(member, package);
@@ -123,7 +122,7 @@ class Records {
   Program& program_;
   FileSpace& space_;
   std::set<Spot> seen_;
-  std::multimap<std::string_view, Part*> in_jars_;  // by the name of the jar
+  std::multimap<std::string_view, Part*> in_archives_;  // by the name of the archive
 };
 
 // A wheel's files are its own, whatever its RECORD says. Elsewhere a folder stands for a package.
