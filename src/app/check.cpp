@@ -140,12 +140,13 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
   std::vector<std::string> asked;
   const bool is_a_pip_line = paths.size() > 2 && std::ranges::count(paths, "install") > 0 &&
                              !platform::find_status("install");
+  const bool is_a_conda_line = conda::is_conda_line(paths);
   const auto names_an_environment = [&](const std::string& path) {
     return options.reads_projects && project::conda_file_at(path) == path;
   };
   std::vector<std::string> for_conda;
   for (const std::string& path : paths) {
-    (conda::is_conda_line(paths) || names_an_environment(path)              ? for_conda
+    (is_a_conda_line || names_an_environment(path)                          ? for_conda
      : is_a_pip_line || names_requirements(path, request, request.download) ? asked
                                                                             : files)
         .push_back(path);
@@ -166,8 +167,8 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
   for (const std::string& path : files) {
     if (!options.reads_projects || !options.used.empty() || holds_an_environment(inventory, path))
       continue;
-    if (const auto environment = project::conda_file_at(path);
-        environment && !has_cuda_code && paths.size() == 1 && request.files.empty()) {
+    const bool is_all = !has_cuda_code && paths.size() == 1 && request.files.empty();
+    if (const auto environment = is_all ? project::conda_file_at(path) : std::nullopt) {
       for_conda.push_back(*environment);
       continue;
     }
@@ -186,11 +187,12 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
   if (!for_conda.empty()) {
     catalog = open_catalog(request);
     for_conda.insert(for_conda.end(), asked.begin(), asked.end());
-    const auto project = open_conda_project(for_conda, request, true,
-                                            usual_interpreter(request, *catalog, chosen.targets));
+    const catalog::Interpreter usual = usual_interpreter(request, *catalog, chosen.targets);
+    const auto project = open_conda_project(for_conda, request, true, usual);
     // In a survey, the GPUs that no current driver supports must not hold the solver back.
     const auto machines = chosen.survey ? std::vector{chosen.targets.back()} : chosen.targets;
-    use = add_conda_packages(inventory, *catalog, project.value(), machines, request, extractor);
+    use = add_conda_packages(inventory, *catalog, project.value(), usual, machines, request,
+                             extractor);
   } else if (!asked.empty() || !request.files.empty()) {
     catalog = open_catalog(request);
     const OpenProject opened = open_project(asked, request, *catalog, chosen.targets);

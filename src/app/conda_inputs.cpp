@@ -29,10 +29,9 @@ std::optional<project::CondaProject> open_conda_project(std::vector<std::string>
 
 CatalogUse add_conda_packages(Inventory& inventory, catalog::Catalog& catalog,
                               const project::CondaProject& project,
-                              const std::vector<Target>& targets, const CatalogRequest& request,
-                              const extract::Extractor& extractor) {
+                              catalog::Interpreter interpreter, const std::vector<Target>& targets,
+                              const CatalogRequest& request, const extract::Extractor& extractor) {
   const installer::Network network = network_of(request);
-  catalog::Interpreter interpreter = usual_interpreter(request, catalog, targets);
   installer::CondaResolver resolver(catalog, project.file, interpreter, targets, network);
   std::vector<std::string> specs;
   std::ranges::transform(project.file.specs, std::back_inserter(specs), &conda::Spec::text);

@@ -16,7 +16,7 @@ std::optional<project::CondaProject> open_conda_project(std::vector<std::string>
 // Adds the facts of what conda would install, and then of what pip would.
 CatalogUse add_conda_packages(Inventory& inventory, catalog::Catalog& catalog,
                               const project::CondaProject& project,
-                              const std::vector<Target>& targets, const CatalogRequest& request,
-                              const extract::Extractor& extractor);
+                              catalog::Interpreter interpreter, const std::vector<Target>& targets,
+                              const CatalogRequest& request, const extract::Extractor& extractor);
 
 }  // namespace cuvet::app

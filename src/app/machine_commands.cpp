@@ -11,9 +11,9 @@ namespace {
 
 BuildReadiness readiness_for(const std::string& torch, Version cuda,
                              const PythonEnvironment& environment,
-                             const std::vector<Target>& targets) {
-  const remedy::BuildTools tools =
-      remedy::build_tools_here(targets, std::nullopt, environment.prefix + "/bin/python");
+                             const machine::ThisMachine& here) {
+  const remedy::BuildTools tools = remedy::build_tools_here(
+      here.toolkits, here.probe.targets(), std::nullopt, environment.prefix + "/bin/python");
   BuildReadiness readiness{torch};
   const machine::InstalledToolkit* toolkit = tools.toolkit_for(cuda);
   // PyTorch takes the toolkit in CUDA_HOME, or else the first on PATH.
@@ -48,10 +48,10 @@ DoctorResult run_doctor(const std::optional<std::string>& environment) {
         "{} is no Python or conda environment; give its folder or its interpreter", *environment));
   DoctorResult result{machine::diagnose(machine::examine_machine())};
   if (!found) return result;
-  const std::vector<Target> targets = result.machine.machine.probe.targets();
-  result.environment = examine(*found, targets);
+  const machine::ThisMachine& here = result.machine.machine;
+  result.environment = examine(*found, here.probe.targets());
   if (const auto& torch = result.environment->torch)
-    result.builds = readiness_for(torch->first, torch->second, *found, targets);
+    result.builds = readiness_for(torch->first, torch->second, *found, here);
   return result;
 }
 

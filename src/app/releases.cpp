@@ -80,8 +80,8 @@ CatalogUse add_releases(Inventory& inventory, catalog::Catalog& catalog, const O
     const catalog::Build& build = *choice.build;
     use.releases.push_back({build.name, build.version, name_of(build.source)});
     if (request.python && !use.resolved && !build.has_wheel_for(opened.interpreter))
-      use.unread.push_back(format("{} for Python {}, which has no wheel", build.label(),
-                                  opened.interpreter.python_text()));
+      use.unread.push_back(
+          format("{} (no wheel for Python {})", build.label(), opened.interpreter.python_text()));
   }
   for (const auto* notes : {&gathered.notes, &opened.notes})
     std::ranges::copy(*notes, std::back_inserter(use.notes));

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "judge/judge.hpp"
 #include "resolve/resolve.hpp"
@@ -56,6 +57,12 @@ void add_result(Outcome& outcome, const Program& program, const TargetResult& re
   outcome.jit_bytes = std::max(outcome.jit_bytes, result.jit_bytes);
   outcome.min_driver = std::max(outcome.min_driver, result.min_driver,
                                 [](const auto& a, const auto& b) { return a < b; });
+  for (const PackageResult& package : result.packages) {
+    Verdict& worst =
+        outcome.of_package.try_emplace(python::normal_name(package.name), package.verdict)
+            .first->second;
+    worst = std::max(worst, package.verdict);
+  }
   for (const FileResult& file : result.files) {
     const bool core_is_compiled = file.file->role.kind == FileRole::Kind::core &&
                                   file.counts_as() == Verdict::jit &&
@@ -65,9 +72,8 @@ void add_result(Outcome& outcome, const Program& program, const TargetResult& re
       outcome.slowest = file.file->owner->name;
     }
     for (const Finding& finding : file.findings) {
-      if (finding.reason == reason::kOverwrittenFile &&
-          std::ranges::count(outcome.overwritten, finding.message) == 0)
-        outcome.overwritten.push_back(finding.message);
+      if (finding.reason == reason::kOverwrittenFile)
+        add_distinct(outcome.overwritten, finding.message);
     }
   }
   if (result.verdict <= outcome.verdict) return;

@@ -30,6 +30,7 @@ struct LackingLibrary {
 // What `check` says of a set, on the worst of the targets.
 struct Outcome {
   Verdict verdict = Verdict::no_device_code;
+  std::map<std::string, Verdict> of_package{};
   std::optional<DriverFloor> min_driver{};
   std::string why{};  // where it does not run: "on Tesla V100, no image fits the GPU"
   std::vector<std::string> involved{};  // the package that does not run, then those that bear on it

@@ -53,6 +53,10 @@ bool meets(const Build& build, const python::Requirement& requirement) {
   return requirement.specifier.allows(build.release) && asks_for(requirement, build.name);
 }
 
+bool is_front_of_a_family(const Catalog& catalog, const std::string& name) {
+  return !catalog.has(name) && !catalog.packages_named(name).empty();
+}
+
 bool names_one_package(const Catalog& catalog, const python::Requirement& requirement) {
   const auto is_asked_for = [&](const std::string& package) {
     return asks_for(requirement, package);

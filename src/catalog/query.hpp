@@ -37,6 +37,8 @@ std::string family_named(const Catalog& catalog, const python::Requirement& requ
 bool meets(const Build& build, const python::Requirement& requirement);
 // Whether it names one package, as "jax[cuda12]" does and "jax" does not.
 bool names_one_package(const Catalog& catalog, const python::Requirement& requirement);
+// True for jax and jaxlib, whose GPU code is in a plug-in that the catalog knows under their names.
+bool is_front_of_a_family(const Catalog& catalog, const std::string& name);
 
 // The exact requirement that a wheel's address stands for, if the catalog has that wheel's facts.
 std::optional<python::Requirement> pin_of_wheel(const Catalog& catalog,

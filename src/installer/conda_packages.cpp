@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "installer/fact_cache.hpp"
 #include "machine/build_tools.hpp"
@@ -195,9 +196,7 @@ CondaFacts CondaResolver::gather(const CondaAnswer& set) {
       bytes += record->size;
       missing.push_back(record);
     }
-    const std::string note = "packages were not read, since " + obstacle;
-    if (!obstacle.empty() && std::ranges::count(facts.notes, note) == 0)
-      facts.notes.push_back(note);
+    if (!obstacle.empty()) add_distinct(facts.notes, "packages were not read, since " + obstacle);
   }
   if (!missing.empty()) fetch(missing, facts);
   for (const Record* record : wanted) {

@@ -27,11 +27,6 @@ bool is_local(const Locked& locked) {
          (!contains(locked.address, "://") || locked.address.starts_with("file:"));
 }
 
-// True for jax and jaxlib, whose GPU code is in a plug-in that the catalog knows under their names.
-bool is_front_of_a_family(const catalog::Catalog& catalog, const std::string& name) {
-  return !catalog.has(name) && !catalog.packages_named(name).empty();
-}
-
 // Fetching waits on the network, so it takes more threads than there are cores.
 void for_each_at_once(size_t count, const std::function<void(size_t)>& work) {
   constexpr size_t kThreads = 6;
@@ -299,7 +294,7 @@ Gathered Gatherer::gather(std::vector<Locked> packages, const python::Requiremen
     const SourceRelease* release = is_source ? source(locked, asked) : nullptr;
     gathered.set.requested.push_back({name});
     if (locked.form == Locked::Form::none) {
-      gathered.unread.push_back(format("{}, which has no wheel for Python {} on {}", locked.pin(),
+      gathered.unread.push_back(format("{} (no wheel for Python {} on {})", locked.pin(),
                                        interpreter_.python_text(), name_of(interpreter_.platform)));
     } else if (!is_source &&
                (rules::is_known_cpu_package(name) || is_front_of_a_family(catalog_, name))) {

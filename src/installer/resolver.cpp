@@ -39,19 +39,19 @@ bool is_newer_than_resolved(const python::Locked& source, const Resolution& reso
 }
 
 // What is provided in another way needs no reading, and the wheels beside it may not suit it.
-void account_for_provided(Gathered& gathered, const std::map<std::string, std::string>& provided,
+void account_for_provided(Gathered& gathered, const project::Project& project,
                           const python::Interpreter& interpreter) {
-  for (const auto& entry : provided) {
+  for (const std::string& name : project.provided) {
     const auto is_about_it = [&](const std::string& text) {
-      return text.substr(0, text.find_first_of("=, ")) == entry.first;
+      return text.substr(0, text.find_first_of("=, ")) == name;
     };
     for (auto* list : {&gathered.unread, &gathered.opaque, &gathered.from_source, &gathered.notes})
       std::erase_if(*list, is_about_it);
   }
   for (const catalog::Choice& choice : gathered.set.choices) {
     for (const python::Requirement* need : choice.build->needs(interpreter, choice.extras)) {
-      const auto own = provided.find(need->name);
-      if (own == provided.end() || own->second.empty()) continue;
+      const auto own = project.from_conda.find(need->name);
+      if (own == project.from_conda.end()) continue;
       const bool is_ruled_out = need->specifier.allows(own->second) == false;
       if (!is_ruled_out && choice.build->framework != need->name) continue;
       gathered.unread.push_back(choice.build->label());
@@ -207,7 +207,7 @@ Resolved Resolver::resolve(python::Requirements asked, bool with_dependencies,
     Uv::Request request{
         .asked = all, .with_dependencies = with_dependencies, .ignores_project = drops_an_index};
     for (const auto& entry : source_only_) request.excluded.push_back(entry.first);
-    for (const auto& entry : project_.provided) request.excluded.push_back(entry.first);
+    std::ranges::copy(project_.provided, std::back_inserter(request.excluded));
     // Once the indexes have been read, uv's cache mostly has all that a later round needs.
     request.from_cache = rounds_++ > 0 && !network_.offline;
     if (network_.on_status) network_.on_status(format("resolving with uv, round {}", rounds_));
@@ -234,7 +234,7 @@ Resolved Resolver::resolve(python::Requirements asked, bool with_dependencies,
   for (const auto& entry : source_only_) resolution.packages.push_back(entry.second.locked);
   Resolved resolved{resolution.status, "",
                     gatherer_.gather(std::move(resolution.packages), asked, worth_more)};
-  account_for_provided(resolved.gathered, project_.provided, interpreter_);
+  account_for_provided(resolved.gathered, project_, interpreter_);
   for (const python::Direct& direct : asked.direct) {
     if (direct.wheel() || !direct.likely_name().empty()) continue;
     resolved.gathered.from_source.push_back(direct.label());

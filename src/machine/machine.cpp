@@ -198,8 +198,7 @@ ThisMachine examine_machine(DriverProbe probe) {
                      : machine.probe.gpus;
   machine.kernel_release = kernel_driver_release();
   machine.copies = find_driver_copies(machine.probe);
-  for (const std::string& path : find_toolkit_programs("nvcc"))
-    machine.toolkits.push_back(identify_program(path));
+  machine.toolkits = find_compilers();
   machine.cache = JitCache::on_this_machine(environment, machine.is(Platform::jetson));
   machine.opencl = find_opencl_drivers();
   machine.identity = find_identity();

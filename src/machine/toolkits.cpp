@@ -31,4 +31,11 @@ std::vector<std::string> find_toolkit_programs(const std::string& name) {
   return paths;
 }
 
+std::vector<ToolkitProgram> find_compilers() {
+  std::vector<ToolkitProgram> compilers;
+  for (const std::string& path : find_toolkit_programs("nvcc"))
+    compilers.push_back(identify_program(path));
+  return compilers;
+}
+
 }  // namespace cuvet::machine

@@ -18,5 +18,7 @@ ToolkitProgram identify_program(const std::string& path);
 
 // Every nvcc or ptxas on PATH and in CUDA_HOME or CUDA_PATH, each once, in that order.
 std::vector<std::string> find_toolkit_programs(const std::string& name);
+// Runs each nvcc that is found in that way, to learn its version.
+std::vector<ToolkitProgram> find_compilers();
 
 }  // namespace cuvet::machine

@@ -205,4 +205,18 @@ void add_command(Pick& pick, const catalog::Catalog& catalog, const project::Pro
                                               action::AddLibraryFolders::Base::site_packages}}};
 }
 
+void leave_unconfirmed(Pick& pick) {
+  pick.answer = Answer::unknown;
+  for (Action& each : pick.command) {
+    if (auto* run = std::get_if<action::Run>(&each))
+      std::ranges::transform(run->words, run->words.begin(), without_secrets);
+    if (auto* install = std::get_if<action::Install>(&each))
+      std::ranges::transform(install->arguments, install->arguments.begin(), without_secrets);
+  }
+  pick.alternatives.insert(pick.alternatives.begin(), {.advice = Advice::pick_unconfirmed,
+                                                       .actions = std::exchange(pick.command, {}),
+                                                       .moved_pins = pick.moved_pins,
+                                                       .setting = pick.setting});
+}
+
 }  // namespace cuvet::pick

@@ -15,4 +15,7 @@ action::Install command_for(const catalog::Catalog& catalog, const project::Proj
 void add_command(Pick& pick, const catalog::Catalog& catalog, const project::Project& project,
                  const Solution& solution, const PickOptions& options);
 
+// Makes the answer unknown, and offers the pick's command as one that nothing has confirmed.
+void leave_unconfirmed(Pick& pick);
+
 }  // namespace cuvet::pick

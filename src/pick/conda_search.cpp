@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "rules/conda_packages.hpp"
 #include "rules/tables.hpp"
@@ -87,10 +88,6 @@ std::vector<std::string> CondaAttempt::all_specs() const {
   }
   all.insert(all.end(), added.begin(), added.end());
   return all;
-}
-
-void CondaSearch::add_obstacle(const std::string& sentence) {
-  if (std::ranges::count(obstacles_, sentence) == 0) obstacles_.push_back(sentence);
 }
 
 bool CondaSearch::judge(CondaAttempt& attempt) {
@@ -200,9 +197,11 @@ std::optional<CondaAttempt> CondaSearch::find_with(const std::vector<Spec>& spec
     const auto plain = solve(limits);
     if (!plain) {
       if (const auto names = cpu_builds_in(own_choice); round == 0 && !names.empty())
-        add_obstacle(format(
-            "No CUDA build of {} can be installed with the rest and this driver. {} says: {}",
-            join(names, " and "), resolver_.name(), last_refusal_));
+        add_distinct(
+            obstacles_,
+            format(
+                "No CUDA build of {} can be installed with the rest and this driver. {} says: {}",
+                join(names, " and "), resolver_.name(), last_refusal_));
       return std::nullopt;
     }
     std::string earlier;
@@ -210,8 +209,8 @@ std::optional<CondaAttempt> CondaSearch::find_with(const std::vector<Spec>& spec
       if (judge(attempt)) return std::move(attempt);
       const Record* culprit = culprit_of(attempt);
       if (culprit == nullptr) continue;
-      add_obstacle(format("{} (build {}) does not run: {}.", culprit->label(), culprit->build,
-                          attempt.outcome.why));
+      add_distinct(obstacles_, format("{} (build {}) does not run: {}.", culprit->label(),
+                                      culprit->build, attempt.outcome.why));
       reasons_[culprit->name] = attempt.outcome.why;
       if (earlier.empty()) earlier = format("{}<{}", culprit->name, culprit->version);
     }

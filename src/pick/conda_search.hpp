@@ -42,7 +42,6 @@ class CondaSearch {
   std::optional<CondaAttempt> solve(CondaAttempt attempt);
   std::vector<CondaAttempt> with_each_cuda(const CondaAttempt& plain);
   std::optional<CondaAttempt> find_with(const std::vector<conda::Spec>& specs);
-  void add_obstacle(const std::string& sentence);
 
   installer::CondaResolver& resolver_;
   catalog::Evaluator evaluator_;

@@ -7,6 +7,7 @@
 #include "pick/pick_reasons.hpp"
 #include "rules/jit_cost.hpp"
 #include "rules/packages.hpp"
+#include "rules/tables.hpp"
 
 namespace cuvet::pick {
 namespace {
@@ -14,7 +15,21 @@ namespace {
 // That of RHEL 8, and of PyTorch's own wheels. A later one is worth a word.
 constexpr Version kUsualGlibc{2, 28};
 
+// Returns the first GPU that is later than every toolkit of this CUDA major, or null.
+const Gpu* gpu_later_than(std::optional<int> cuda_major, const std::vector<Target>& targets) {
+  const auto found = std::ranges::find_if(targets, [&](const Target& target) {
+    const rules::Architecture* known = rules::find_architecture(target.cc());
+    return cuda_major && known != nullptr && known->first_toolkit.major > *cuda_major;
+  });
+  return found == targets.end() ? nullptr : &found->gpu;
+}
+
 }  // namespace
+
+std::string why_a_lock_fails(const std::string& file, const catalog::Outcome& outcome) {
+  return format("{} does not run as it stands. For {}, {}.", file,
+                outcome.involved.empty() ? "one package" : outcome.involved[0], outcome.why);
+}
 
 void note_the_outcome(Pick& pick, const catalog::Outcome& outcome) {
   if (outcome.min_driver && !pick.gpu_packages.empty()) pick.min_driver = outcome.min_driver->text;
@@ -27,10 +42,20 @@ void note_the_outcome(Pick& pick, const catalog::Outcome& outcome) {
     pick.notes.emplace_back(
         "Some kernels have only PTX for this GPU. Each is compiled if it is used.");
   }
-  for (const catalog::LackingLibrary& lacking : outcome.lacking)
-    pick.notes.push_back(format(
-        "Take care: {} loads {}, which the command does not bring, so the machine has to have it.",
-        lacking.package, lacking.library));
+  for (const catalog::LackingLibrary& lacking : outcome.lacking) {
+    const Gpu* gpu = gpu_later_than(lacking.cuda_major, pick.targets);
+    if (gpu == nullptr) {
+      pick.notes.push_back(
+          format("Take care: {} loads {}, which the command does not bring, so the machine has to "
+                 "have it.",
+                 lacking.package, lacking.library));
+    } else if (pick.reasons.empty()) {
+      pick.reasons.push_back(
+          format("{} loads {}, which the command does not bring. That library is of CUDA {}, which "
+                 "is older than {}, so it may not run there. Prefer a build for a later CUDA.",
+                 lacking.package, lacking.library, lacking.cuda_major.value_or(0), gpu->label()));
+    }
+  }
   for (const std::string& message : outcome.overwritten)
     pick.notes.push_back(format("Take care: {}.", message));
 }

@@ -38,18 +38,7 @@ class Picker {
   }
 
   Pick run() {
-    pick_.not_looked_at = installer::unknown_to_the_catalog(catalog_, query_);
-    for (const python::Direct& direct : query_.addresses) {
-      if (std::ranges::count(pick_.not_looked_at, direct.label()) == 0)
-        (query_.wants.empty() ? pick_.not_looked_at : pick_.from_source).push_back(direct.label());
-    }
-    std::erase_if(pick_.not_looked_at, [&](const std::string& text) {
-      python::Requirements named;
-      python::add_requirement(named, text);
-      return project_.provided.contains(!named.direct.empty()        ? named.direct[0].likely_name()
-                                        : named.requirements.empty() ? ""
-                                                                     : named.requirements[0].name);
-    });
+    note_what_is_unknown();
     if (query_.wants.empty() && !pick_.not_looked_at.empty()) {
       pick_.reasons.push_back(format("The catalog has no {} build of {}.",
                                      name_of(query_.interpreter.platform),
@@ -63,6 +52,20 @@ class Picker {
   }
 
  private:
+  void note_what_is_unknown() {
+    catalog::Query own = query_;
+    std::erase_if(own.others,
+                  [&](const Requirement& each) { return project_.provided.contains(each.name); });
+    std::erase_if(own.addresses, [&](const python::Direct& direct) {
+      return project_.provided.contains(direct.likely_name());
+    });
+    pick_.not_looked_at = installer::unknown_to_the_catalog(catalog_, own);
+    for (const python::Direct& direct : own.addresses) {
+      if (std::ranges::count(pick_.not_looked_at, direct.label()) == 0)
+        (own.wants.empty() ? pick_.not_looked_at : pick_.from_source).push_back(direct.label());
+    }
+  }
+
   Remedy& offer(Advice advice, const Solution& solution) {
     action::Install install = command_for(catalog_, project_, solution, options_);
     std::ranges::transform(install.arguments, install.arguments.begin(), without_secrets);
@@ -181,6 +184,7 @@ class Picker {
       add_command(pick_, catalog_, project_, *solution, options_);
       describe(pick_, catalog_, query_, *solution, plain_beside(*solution),
                evaluator_.evaluate({solution->selection, query_.interpreter}), evaluator_);
+      if (!pick_.reasons.empty()) leave_unconfirmed(pick_);
     } else {
       // Most builds for Arm, and all for Jetson, are beyond the catalog.
       const bool is_arm = query_.interpreter.platform == catalog::Platform::linux_aarch64;

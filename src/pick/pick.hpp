@@ -59,7 +59,7 @@ struct Pick {
   std::string min_driver{};
   bool compiles_at_start = false;  // Ordinary use has the driver compile PTX.
   std::optional<std::vector<std::string>> constraints{};  // the lines of that file, if asked for
-  std::vector<std::string> reasons{};                     // why there is no command
+  std::vector<std::string> reasons{};  // why there is no command, or none that is sure
   std::vector<Remedy> alternatives{};
   std::vector<std::string> not_looked_at{};  // passed on to the installer as they were
   std::vector<std::string> from_source{};    // The installer builds these, and cuvet read none.
@@ -67,8 +67,6 @@ struct Pick {
   std::map<std::string, std::string> incomplete_sources{};  // as in installer::Gathered
   std::vector<std::string> notes{};
 };
-
-constexpr std::string_view kNoGpuCode = "None of these packages has GPU code.";
 
 // From the catalog alone: the newest releases that fit each other and run on every target, or the
 // nearest to the pins.

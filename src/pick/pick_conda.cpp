@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "model/tree.hpp"
+#include "pick/command.hpp"
 #include "pick/conda_search.hpp"
 #include "pick/describe.hpp"
 #include "pick/pick_project.hpp"
@@ -63,10 +64,7 @@ class CondaPicker {
       answer_with(locked);
       return true;
     }
-    pick_.notes.push_back(
-        format("{} does not run as it stands. For {}, {}.", project_.path,
-               locked.outcome.involved.empty() ? "one package" : locked.outcome.involved[0],
-               locked.outcome.why));
+    pick_.notes.push_back(why_a_lock_fails(project_.path, locked.outcome));
     // What nothing else requires was asked for. Its version is kept, and its build may change.
     for (const conda::Record& record : locked.set.records) {
       const auto requires_it = [&](const conda::Record& each) {
@@ -171,11 +169,15 @@ class CondaPicker {
     for (const conda::Record& record : found.set.records) {
       if (!installer::is_cuda_build(record) && &record != cuda) continue;
       pick_.gpu_packages[record.name] = record.version;
-      Picked& picked = pick_.packages.emplace_back(
-          Picked{.name = record.name,
-                 .version = record.version,
-                 .verdict = &record == cuda ? Verdict::no_device_code : found.outcome.verdict,
-                 .source = catalog::Source::downloaded});
+      const auto own = found.outcome.of_package.find(python::normal_name(record.name));
+      const Verdict verdict = own != found.outcome.of_package.end() ? own->second
+                              : std::ranges::count(found.unread, record.label()) > 0
+                                  ? Verdict::unknown
+                                  : Verdict::no_device_code;
+      Picked& picked = pick_.packages.emplace_back(Picked{.name = record.name,
+                                                          .version = record.version,
+                                                          .verdict = verdict,
+                                                          .source = catalog::Source::downloaded});
       const conda::Record* other = before_.find(record.name);
       const auto why = search_.reasons().find(record.name);
       const bool has_a_reason = why != search_.reasons().end();
@@ -202,10 +204,7 @@ class CondaPicker {
     options.interpreter = pick_.interpreter;
     options.installer = Installer::pip;
     Pick pip = pick_project(catalog_, *part, pick_.targets, options, network_);
-    std::erase(pip.notes, kNoGpuCode);
-    pick_.answer = pip.answer == Answer::found || pick_.answer == Answer::nothing_runs
-                       ? pick_.answer
-                       : pip.answer;
+    if (pip.answer != Answer::found) pick_.answer = pip.answer;
     pick_.setting.python = {resolver_.name(), "run", "-n", environment_name(), "python"};
     if (file_.kind == FileKind::pixi_lock)
       pick_.setting.python = pixi_words({"pixi", "run", "-e", file_.name, "python"});
@@ -217,8 +216,12 @@ class CondaPicker {
     for (const auto list : {&Pick::reasons, &Pick::notes, &Pick::moved_pins, &Pick::not_looked_at,
                             &Pick::from_source})
       std::ranges::copy(pip.*list, std::back_inserter(pick_.*list));
-    if (pip.answer != Answer::found && !pip.alternatives.empty())
-      return {pip.alternatives[0].actions, false};
+    // Any other alternative is for another driver, or for other packages than the file asks for.
+    for (const Advice advice : {Advice::pick_unconfirmed, Advice::build_with_installed_toolkit,
+                                Advice::build_extension}) {
+      const auto steps = std::ranges::find(pip.alternatives, advice, &Remedy::advice);
+      if (steps != pip.alternatives.end()) return {steps->actions, false};
+    }
     const bool is_as_locked = part->lock && pip.moved_pins.empty();
     return {pip.command, pip.gpu_packages.empty() || is_as_locked};
   }
@@ -254,18 +257,9 @@ class CondaPicker {
       if (!pip_is_unchanged || file_.kind != FileKind::pixi_lock)
         command.insert(command.end(), for_pip.begin(), for_pip.end());
     }
-    if (pick_.answer == Answer::found) {
-      pick_.command = std::move(command);
-    } else if (pick_.answer == Answer::unknown) {
-      for (Action& each : command) {
-        if (auto* run = std::get_if<action::Run>(&each))
-          std::ranges::transform(run->words, run->words.begin(), without_secrets);
-      }
-      pick_.alternatives.push_back({.advice = Advice::pick_unconfirmed,
-                                    .actions = std::move(command),
-                                    .moved_pins = pick_.moved_pins,
-                                    .setting = pick_.setting});
-    }
+    if (pick_.answer == Answer::nothing_runs) return;
+    pick_.command = std::move(command);
+    if (pick_.answer == Answer::unknown || !pick_.reasons.empty()) leave_unconfirmed(pick_);
   }
 
   catalog::Catalog& catalog_;

@@ -38,6 +38,25 @@ const catalog::Build* torch_of(const Pick& pick, const Question& question) {
   return found == builds.end() ? nullptr : *found;
 }
 
+std::vector<const catalog::Build*> usable_torches(
+    const Question& question, const std::function<bool(const catalog::Build&)>& is_wanted,
+    size_t most) {
+  const catalog::Interpreter& interpreter = question.options.interpreter;
+  catalog::Evaluator evaluator(question.targets);
+  std::vector<const catalog::Build*> usable;
+  for (const catalog::Build* torch : question.catalog.builds_of("torch", interpreter.platform)) {
+    const auto allows_it = [&](const Requirement& each) {
+      return each.name != "torch" || meets(*torch, each);
+    };
+    if (usable.size() < most && torch->facts && !(torch->index && question.options.pypi_only) &&
+        torch->has_wheel_for(interpreter) &&
+        std::ranges::all_of(question.project.asked.requirements, allows_it) && is_wanted(*torch) &&
+        evaluator.alone(*torch, interpreter).verdict == Verdict::native)
+      usable.push_back(torch);
+  }
+  return usable;
+}
+
 void require(project::Project& project, const std::string& text) {
   python::add_requirement(project.asked, text);
   python::add_requirement(project.typed, text);

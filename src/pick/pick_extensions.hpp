@@ -20,6 +20,11 @@ struct Question {
 
 // The build of PyTorch in an answer, or null.
 const catalog::Build* torch_of(const Pick& pick, const Question& question);
+// The builds of PyTorch that the project allows and that have cubins for every target, the newest
+// first. Only those that pass `is_wanted` are judged, and at most `most` are returned.
+std::vector<const catalog::Build*> usable_torches(
+    const Question& question, const std::function<bool(const catalog::Build&)>& is_wanted,
+    size_t most);
 // Adds a requirement as if it were typed.
 void require(project::Project& project, const std::string& text);
 

@@ -88,10 +88,7 @@ class ProjectPicker {
       return choice.build->index.has_value();
     };
     if (!locked.runs()) {
-      pick_.notes.push_back(
-          format("{} does not run as it stands. For {}, {}.", project_.lock_file,
-                 locked.outcome.involved.empty() ? "one package" : locked.outcome.involved[0],
-                 locked.outcome.why));
+      pick_.notes.push_back(why_a_lock_fails(project_.lock_file, locked.outcome));
       return false;
     }
     if (options_.pypi_only && std::ranges::any_of(locked.choices(), is_from_an_index)) return false;
@@ -99,7 +96,8 @@ class ProjectPicker {
     const auto command = command_of_the_lock();
     if (!command) return true;
     pick_.pyproject_lines.clear();
-    (pick_.answer == Answer::found ? pick_.command : pick_.alternatives.at(0).actions) = {*command};
+    if (pick_.answer == Answer::found) pick_.command = {*command};
+    if (!pick_.alternatives.empty()) pick_.alternatives[0].actions = {*command};
     return true;
   }
 
@@ -116,9 +114,7 @@ class ProjectPicker {
     const auto from_the_catalog = [&] { return pick(catalog_, project_, pick_.targets, options_); };
     if (options_.as_constraints) return answer_from_the_catalog(from_the_catalog(), std::nullopt);
     // The catalog's solver would replace a framework that conda provides.
-    const bool has_a_framework = std::ranges::any_of(
-        project_.provided, [](const auto& entry) { return !entry.second.empty(); });
-    if (!has_a_framework &&
+    if (project_.from_conda.empty() &&
         installer::catalog_suffices(catalog_, project_.asked, query, network_.offline)) {
       Pick own = from_the_catalog();
       if (network_.offline || (own.answer != Answer::unknown && !own.needs_an_installer)) {
@@ -268,8 +264,7 @@ class ProjectPicker {
   bool lacks_a_cuda_build(const Attempt& found) {
     const auto lacking =
         std::ranges::find_if(project_.asked.requirements, [&](const Requirement& each) {
-          return !project_.lock && !catalog_.has(each.name) &&
-                 !catalog_.packages_named(each.name).empty() &&
+          return !project_.lock && catalog::is_front_of_a_family(catalog_, each.name) &&
                  found.resolved.gathered.versions.contains(each.name) &&
                  std::ranges::none_of(found.choices(), [&](const Choice& choice) {
                    return choice.family == family_named(catalog_, each);
@@ -278,8 +273,7 @@ class ProjectPicker {
     if (lacking == project_.asked.requirements.end()) return false;
     pick_.reasons.push_back(
         format("{} would be installed without a CUDA build, and so would use only the CPU. Ask for "
-               "it with "
-               "its CUDA extra, or without its pin.",
+               "it with its CUDA extra, or without its pin.",
                lacking->text()));
     return true;
   }
@@ -308,12 +302,9 @@ class ProjectPicker {
       pick_.to_compile = gathered.to_compile;
       pick_.incomplete_sources = gathered.incomplete_sources;
       if (names_a_later_cuda(unread)) return;
-      action::Install install = command_for(catalog_, project_, solution, options_);
-      std::ranges::transform(install.arguments, install.arguments.begin(), without_secrets);
-      pick_.alternatives.push_back({.advice = Advice::pick_unconfirmed,
-                                    .actions = {install},
-                                    .moved_pins = solution.moved_pins});
-      return;
+      pick_.command = {command_for(catalog_, project_, solution, options_)};
+      pick_.moved_pins = solution.moved_pins;
+      return leave_unconfirmed(pick_);
     }
     if (needs_an_earlier_python(gathered) || lacks_a_cuda_build(found)) return;
     if (!gathered.gpu_extras.empty())
@@ -323,7 +314,8 @@ class ProjectPicker {
                  join_some(gathered.gpu_extras, 6)));
     pick_.answer = Answer::found;
     for (const std::string& note : gathered.notes) pick_.notes.push_back(note + ".");
-    if (gathered.set.choices.empty()) pick_.notes.emplace_back(kNoGpuCode);
+    if (gathered.set.choices.empty() && project_.provided.empty() && !project_.follows_conda)
+      pick_.notes.emplace_back("cuvet found no GPU code in these packages.");
     add_command(pick_, catalog_, project_, solution, options_);
     remove_cpu_twins(gathered);
     if (std::ranges::equal(found.choices(), plain.choices(), {}, &Choice::build, &Choice::build) &&
@@ -331,6 +323,7 @@ class ProjectPicker {
       pick_.pyproject_lines.clear();
     describe(pick_, catalog_, rounds_.query_of(project_.asked), solution, plain.choices(),
              found.outcome, evaluator_);
+    if (!pick_.reasons.empty()) leave_unconfirmed(pick_);
   }
 
   void answer_without_a_set(const Attempt& plain) {
@@ -434,13 +427,10 @@ Pick pick_working_pairs(catalog::Catalog& catalog, const project::Project& proje
   pick.notes.insert(pick.notes.begin(), notes.begin(), notes.end());
   if (pick.answer != Answer::found || left.empty()) return pick;
   // The project may work around it, so the command is still offered.
-  pick.answer = Answer::unknown;
   for (const rules::BadPairing& pairing : left)
     pick.reasons.push_back(format("{}. No set with {} meets the requirements and runs here.",
                                   pairing.why, pairing.limit));
-  pick.alternatives.push_back({.advice = Advice::pick_unconfirmed,
-                               .actions = std::exchange(pick.command, {}),
-                               .moved_pins = pick.moved_pins});
+  leave_unconfirmed(pick);
   return pick;
 }
 

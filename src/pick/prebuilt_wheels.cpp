@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "base/format.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
-#include "catalog/evaluate.hpp"
 #include "flags/toolkit_choice.hpp"
+#include "pick/command.hpp"
 #include "remedy/extension_remedies.hpp"
 #include "rules/library_packages.hpp"
 #include "rules/packages.hpp"
@@ -104,7 +105,7 @@ void add_libraries(Pick& pick, const rules::Extension& known, Version cuda) {
   for (const std::string_view library : known.libraries) {
     const auto packages = rules::packages_with(rules::soname_for(library, cuda.major), cuda.major);
     add_arguments(pick, {packages.wheel + packages.wheel_version});
-    if (std::ranges::count(folders, packages.folder) == 0) folders.push_back(packages.folder);
+    add_distinct(folders, packages.folder);
   }
   if (!folders.empty() && !pick.then)
     pick.then = Remedy{
@@ -116,25 +117,18 @@ void add_libraries(Pick& pick, const rules::Extension& known, Version cuda) {
 
 std::optional<Pick> with_torch_for(const std::vector<Requirement>& extensions,
                                    const Question& question) {
-  constexpr int kMostTries = 4;
+  constexpr size_t kMostTries = 4;
   const catalog::Interpreter& interpreter = question.options.interpreter;
   const project::Project rest = without(question.project, extensions);
-  catalog::Evaluator evaluator(question.targets);
-  int tries = 0;
-  for (const catalog::Build* torch : question.catalog.builds_of("torch", interpreter.platform)) {
-    const auto allows_it = [&](const Requirement& each) {
-      return each.name != "torch" || meets(*torch, each);
-    };
+  const auto has_wheels = [&](const catalog::Build& torch) {
+    return !wheels_for(extensions, torch, interpreter).empty();
+  };
+  for (const catalog::Build* torch : usable_torches(question, has_wheels, kMostTries)) {
     const auto wheels = wheels_for(extensions, *torch, interpreter);
-    if (wheels.empty() || !torch->facts || !torch->has_wheel_for(interpreter) ||
-        !std::ranges::all_of(rest.asked.requirements, allows_it) ||
-        evaluator.alone(*torch, interpreter).verdict != Verdict::native)
-      continue;
-    if (++tries > kMostTries) break;
     project::Project pinned = rest;
     require(pinned, "torch==" + torch->version);
     // Another package may require an extension, which the installer then must not look for.
-    for (size_t i = 0; i < wheels.size(); ++i) pinned.provided[extensions[i].name] = "";
+    for (const Requirement& each : extensions) pinned.provided.insert(each.name);
     Pick pick = question.pick_for(pinned);
     if (pick.answer != Answer::found || !pick.moved_pins.empty()) continue;
     for (size_t i = 0; i < wheels.size(); ++i) add_wheel(pick, extensions[i], wheels[i]);
@@ -159,7 +153,7 @@ std::optional<Pick> with_wheels_of_their_own(const Question& question) {
   // A project that names an index of its own has chosen where its builds come from.
   if (packages.empty() || !question.project.asked.indexes.empty()) return std::nullopt;
   project::Project rest = without(question.project, packages);
-  for (const Requirement& each : packages) rest.provided[each.name] = "";
+  for (const Requirement& each : packages) rest.provided.insert(each.name);
   Pick pick{.answer = Answer::found,
             .targets = question.targets,
             .interpreter = question.options.interpreter,
@@ -168,7 +162,6 @@ std::optional<Pick> with_wheels_of_their_own(const Question& question) {
   if (!rest.asked.requirements.empty() || !rest.asked.direct.empty() || !rest.files.empty())
     pick = question.pick_for(rest);
   if (pick.answer != Answer::found || pick.command.empty()) return std::nullopt;
-  std::erase(pick.notes, kNoGpuCode);
   const catalog::Build* torch = torch_of(pick, question);
   const auto own = torch == nullptr ? std::nullopt : torch->cuda();
   for (const Requirement& each : packages) {
@@ -188,10 +181,8 @@ std::optional<Pick> with_wheels_of_their_own(const Question& question) {
           each.name, torch == nullptr ? pick.gpu_packages.begin()->first : torch->name));
   }
   if (pick.reasons.empty()) return pick;
-  pick.answer = Answer::unknown;
-  pick.alternatives = {{.advice = Advice::pick_unconfirmed,
-                        .actions = std::exchange(pick.command, {}),
-                        .moved_pins = pick.moved_pins}};
+  pick.alternatives.clear();
+  leave_unconfirmed(pick);
   return pick;
 }
 

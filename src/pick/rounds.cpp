@@ -103,8 +103,8 @@ void Rounds::note_what_is_brought(const Attempt& plain) {
   };
   if (std::ranges::any_of(plain.choices(), is_a_framework)) return;
   for (const auto& [name, version] : plain.resolved.gathered.versions) {
-    const auto& builds = catalog_.packages_named(name);
-    if (!catalog_.has(name) && !builds.empty() && catalog::family_of(builds[0]) == name &&
+    if (is_front_of_a_family(catalog_, name) &&
+        catalog::family_of(catalog_.packages_named(name)[0]) == name &&
         !project_.asked.asks_for(name))
       brought_.push_back(name);
   }

@@ -4,7 +4,6 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "catalog/evaluate.hpp"
 #include "flags/toolkit_choice.hpp"
 #include "remedy/extension_remedies.hpp"
 #include "remedy/install_command.hpp"
@@ -28,12 +27,13 @@ class BuildPlanner {
                 .uses_uv = question.options.installer == Installer::uv};
     // What this machine has counts only if the answer is for a machine of its kind.
     if (is_windows == kIsWindows) {
-      tools_ = remedy::build_tools_here(question.targets, interpreter().python);
+      tools_ = remedy::build_tools_here(machine::find_compilers(), question.targets,
+                                        interpreter().python);
       setting_.conda = machine::find_conda().value_or(machine::CondaProgram()).name;
     }
     for (const Requirement& each : extensions) {
       names_.push_back(each.name);
-      rest_.provided[each.name] = "";
+      rest_.provided.insert(each.name);
       needs_torch_ |= rules::extension_or_default(each.name).needs_torch;
       // Its own requirements, such as a range of torch, are still to be met.
       if (std::ranges::count(rest_.asked.direct, each.name, &python::Direct::likely_name) == 0 &&
@@ -77,27 +77,19 @@ class BuildPlanner {
 
   // Another PyTorch is a smaller matter than another toolkit.
   std::optional<Remedy> with_installed_toolkit(const Pick& usual) const {
-    catalog::Evaluator evaluator(question_.targets);
-    for (const catalog::Build* torch :
-         question_.catalog.builds_of("torch", interpreter().platform)) {
-      const auto allows_it = [&](const Requirement& each) {
-        return each.name != "torch" || meets(*torch, each);
-      };
-      const auto cuda = torch->cuda();
-      if (!cuda || tools_.toolkit_for(*cuda) == nullptr || !torch->facts ||
-          (torch->index && question_.options.pypi_only) || !torch->has_wheel_for(interpreter()) ||
-          !std::ranges::all_of(rest_.asked.requirements, allows_it) ||
-          evaluator.alone(*torch, interpreter()).verdict != Verdict::native)
-        continue;
-      project::Project pinned = rest_;
-      require(pinned, "torch==" + torch->version);
-      const Pick pick = question_.pick_for(pinned);
-      if (pick.answer != Answer::found || pick.moved_pins != usual.moved_pins) break;
-      auto steps = steps_for(pick, *cuda);
-      if (steps) steps->advice = Advice::build_with_installed_toolkit;
-      return steps;
-    }
-    return std::nullopt;
+    const auto has_its_toolkit = [&](const catalog::Build& torch) {
+      const auto cuda = torch.cuda();
+      return cuda && tools_.toolkit_for(*cuda) != nullptr;
+    };
+    const auto torches = usable_torches(question_, has_its_toolkit, 1);
+    if (torches.empty()) return std::nullopt;
+    project::Project pinned = rest_;
+    require(pinned, "torch==" + torches[0]->version);
+    const Pick pick = question_.pick_for(pinned);
+    if (pick.answer != Answer::found || pick.moved_pins != usual.moved_pins) return std::nullopt;
+    auto steps = steps_for(pick, torches[0]->cuda().value());
+    if (steps) steps->advice = Advice::build_with_installed_toolkit;
+    return steps;
   }
 
   // The words that have pip build it: the user's own address, the table's, or the release.

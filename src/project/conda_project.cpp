@@ -50,7 +50,9 @@ std::optional<Project> CondaProject::pip_part(const python::Interpreter& interpr
   }
   std::erase_if(pip.asked.requirements,
                 [&](const python::Requirement& each) { return provided.contains(each.name); });
-  pip.provided = std::move(provided);
+  for (const auto& entry : provided) pip.provided.insert(entry.first);
+  pip.from_conda = std::move(provided);
+  pip.follows_conda = true;
   if (pip.asked.requirements.empty() && pip.asked.direct.empty()) return std::nullopt;
   return pip;
 }

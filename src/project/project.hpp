@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "formats/python/lock.hpp"
 
@@ -20,9 +21,10 @@ struct Project {
   std::optional<std::vector<std::string>> for_uv = std::vector<std::string>();
   std::optional<std::string> uv_folder{};  // if it is a uv project
 
-  // What is installed in another way, and so is left out of the resolution: each package's name,
-  // and its version where that is settled.
-  std::map<std::string, std::string> provided{};
+  // These packages are installed in another way, and so are left out of the resolution.
+  std::set<std::string> provided{};
+  std::map<std::string, std::string> from_conda{};  // the versions of those that conda installs
+  bool follows_conda = false;  // It is the part of a conda environment that pip installs.
 
   std::optional<python::Lock> lock{};
   std::string lock_file{};

@@ -81,11 +81,9 @@ const machine::InstalledToolkit* BuildTools::toolkit_for(Version cuda) const {
   return found == toolkits.end() ? nullptr : &*found;
 }
 
-BuildTools build_tools_here(const std::vector<Target>& targets, std::optional<uint32_t> python,
+BuildTools build_tools_here(std::vector<machine::ToolkitProgram> compilers,
+                            const std::vector<Target>& targets, std::optional<uint32_t> python,
                             const std::string& interpreter) {
-  std::vector<machine::ToolkitProgram> compilers;
-  for (const std::string& path : machine::find_toolkit_programs("nvcc"))
-    compilers.push_back(machine::identify_program(path));
   // PyTorch looks there last.
   if (const char* usual = "/usr/local/cuda/bin/nvcc"; compilers.empty() && platform::may_run(usual))
     compilers.push_back(machine::identify_program(usual));

@@ -24,7 +24,8 @@ struct BuildTools {
 
 // `python` is the N of the Python 3.N that the build is for, and `interpreter` its path if that is
 // known. Otherwise it is the python3 on PATH, if that has the same version.
-BuildTools build_tools_here(const std::vector<Target>& targets, std::optional<uint32_t> python,
+BuildTools build_tools_here(std::vector<machine::ToolkitProgram> compilers,
+                            const std::vector<Target>& targets, std::optional<uint32_t> python,
                             const std::string& interpreter = "");
 
 // The steps after which extensions compile against a PyTorch for this CUDA. They leave out what the

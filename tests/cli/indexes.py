@@ -73,11 +73,11 @@ class Index:
             "core-metadata": file.suffix == ".whl",
         }
 
-    def add(self, name, version, *archs, requires=(), under="simple"):
+    def add(self, name, version, *archs, requires=(), under="simple", links_to=()):
         """A wheel with kernels for these GPUs, or with none."""
         folder = self.root / under
         folder.mkdir(parents=True, exist_ok=True)
-        path = wheel(folder, name, version, kernels(*archs) if archs else (), requires)
+        path = wheel(folder, name, version, kernels(*archs) if archs else (), requires, links_to)
         lines = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
         write(
             path.with_name(path.name + ".metadata"),

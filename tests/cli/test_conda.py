@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from builders import Host, write, zipped
+from builders import Host, fatbin, ptx, write, zipped
 from channels import Channel
 from harness import EMULATED, environment, run, target
 from indexes import Index
@@ -150,6 +150,22 @@ def test_the_pip_section_is_judged_too(conda):
         "pip && micromamba run -n job python -m pip install wheels==1.0"
     )
     assert (found["changes"][0]["line"], found["changes"][0]["to"]) == (8, "wheels==1.0")
+
+
+def test_a_list_names_the_line_of_a_package_that_pip_installed(conda):
+    conda.index.add("wheels", "1.0", 70)
+    conda.index.add("wheels", "2.0", 80)
+    write(conda.folder / ".condarc", f"channels: ['{conda.url}']\n")
+    write(conda.folder / "list.txt", "# $ conda create --name\nplain=1.0\nwheels=2.0=pypi_0\n")
+    (change,) = conda.pick("list.txt", gpu="V100")["changes"]
+    assert change["line"] == 3 and change["to"] == "wheels==1.0"
+
+
+def test_each_package_has_a_verdict_of_its_own(conda):
+    later = Host([fatbin(ptx(75))]).library(conda.folder / "liblater.so").read_bytes()
+    conda.channel.add("later", "1.0", build="cuda_0", files={"lib/liblater.so": later})
+    verdicts = {each["name"]: each["verdict"] for each in conda.typed("kern", "later")["packages"]}
+    assert verdicts == {"kern": "native", "later": "jit", "cuda-version": "no-device-code"}
 
 
 def test_pip_leaves_condas_framework_alone_or_the_answer_is_unknown(conda):

@@ -10,7 +10,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from builders import write, zipped
+from builders import Host, write, zipped
 from harness import BUILD, environment, report, run, target
 from indexes import Index
 
@@ -430,6 +430,24 @@ def test_the_locks_that_uv_writes_are_judged_as_they_stand(project):
     assert project.pick(". --extra gpu", "A100")["command"].startswith("uv sync --frozen")
     found = project.pick(". --extra gpu")
     assert "does not run as it stands" in found["notes"][0] and "kern==1.0" in found["command"]
+
+
+def test_a_lock_that_gets_no_command_says_why(project):
+    project.index.add("old-cu19", "1.0", 80)
+    address = f"{project.index.url}/old_cu19-1.0-py3-none-any.whl"
+    entry = f'name = "old-cu19"\nversion = "1.0"\nwheels = [{{url = "{address}"}}]\n'
+    project.write("pylock.toml", f'lock-version = "1.0"\n[[packages]]\n{entry}')
+    unsure = project.pick("pylock.toml --offline", "A100", code=3)
+    assert "is for CUDA 19" in unsure["reasons"][-1] and not unsure["alternatives"]
+
+
+def test_a_library_from_before_the_gpu_that_no_wheel_brings_leaves_a_doubt(project):
+    cublas = Host().library(project.folder / "libcublas.so.10")
+    project.index.add("aged", "1.0", 70, 80, links_to=[cublas])
+    assert "the machine has to have it" in project.pick("aged", "V100")["notes"][0]
+    unsure = project.pick("aged", "A100", code=3)
+    assert "CUDA 10, which is older than" in unsure["reasons"][0]
+    assert unsure["alternatives"][0]["command"] == "pip install aged==1.0"
 
 
 def test_a_wheel_by_its_address_is_what_gets_judged(project):

@@ -42,9 +42,18 @@ void add_channel(EnvironmentFile& file, const std::string& channel) {
   }
 }
 
+// Blank lines fill the gaps, so that a requirement has the same line number as in its file.
+void add_for_pip(EnvironmentFile& file, const std::string& requirement, size_t line,
+                 size_t& last_line) {
+  file.pip_section.append(std::max(line, last_line + 1) - last_line - 1, '\n');
+  file.pip_section += requirement + "\n";
+  last_line = line;
+}
+
 EnvironmentFile read_list(std::string_view text) {
   EnvironmentFile file;
   size_t number = 0;
+  size_t last_for_pip = 0;
   for (const std::string_view raw : split(text, '\n')) {
     const std::string_view line = trim(raw.substr(0, raw.find(" #")));
     ++number;
@@ -56,7 +65,8 @@ EnvironmentFile read_list(std::string_view text) {
     } else if (const size_t mark = line.rfind("=pypi_0"); mark != std::string_view::npos) {
       // conda lists what pip installed as NAME=VERSION=pypi_0, and cannot install that itself.
       const Spec spec = spec_at(line.substr(0, mark), number);
-      file.pip_section += format("{}={}\n", spec.name, spec.text.substr(spec.name.size()));
+      add_for_pip(file, format("{}={}", spec.name, spec.text.substr(spec.name.size())), number,
+                  last_for_pip);
     } else {
       file.specs.push_back(spec_at(line, number));
     }
@@ -80,9 +90,7 @@ EnvironmentFile read_environment_yml(const YamlNode& document) {
     for (const YamlNode& each : item["pip"].items) {
       if (each.kind != YamlNode::Kind::scalar)
         throw MalformedInput(format("line {} is no requirement for pip", each.line));
-      file.pip_section += std::string(std::max(each.line, last_line + 1) - last_line - 1, '\n');
-      file.pip_section += each.text + "\n";
-      last_line = each.line;
+      add_for_pip(file, each.text, each.line, last_line);
     }
   }
   return file;
