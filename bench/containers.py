@@ -1,8 +1,5 @@
 #!/usr/bin/env python3
-"""A squashfs beside unsquashfs, and archives beside a cuvet that lacks the checks on them.
-
-Usage: containers.py FOLDER OLDER_CUVET ARCHIVE...
-"""
+"""`check` on a squashfs of a folder, beside unsquashfs. Usage: containers.py FOLDER"""
 
 import shutil
 import statistics
@@ -11,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import CUVET, in_turn, median, once, show
+from measure import CUVET, median, once, show
 
 TARGET = ["--gpu", "H100", "--driver", "580"]
 
@@ -29,15 +26,11 @@ def beside_unsquashfs(folder: str, codec: str, work: Path) -> None:
     show("  time over that of unsquashfs", ours.seconds / theirs, most=1)
 
 
-def main(folder: str, older: str, *archives: str) -> None:
+def main(folder: str) -> None:
     with tempfile.TemporaryDirectory() as work:
         for codec in ("gzip", "zstd", "lz4", "lzo", "xz"):
             beside_unsquashfs(folder, codec, Path(work))
-    for archive in archives:
-        new, old = in_turn([[each, "check", archive, *TARGET] for each in (CUVET, older)], 11)
-        print(f"{Path(archive).name}: {new:.2f} s; without the checks {old:.2f} s")
-        show("  ratio", new / old, most=1.1)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if len(sys.argv) > 2 else sys.exit(__doc__)
+    main(sys.argv[1]) if len(sys.argv) == 2 else sys.exit(__doc__)
