@@ -38,6 +38,7 @@ PLATFORMS = {
     "linux-aarch64": (r"(^|\.)(many)?linux\w*_aarch64", "linux", "Linux", "aarch64"),
     "windows-x86_64": (r"win_amd64", "win32", "Windows", "AMD64"),
 }
+LEGACY_GLIBC = {"1": 5, "2010": 12, "2014": 17}
 # pip's verbose log has such a line for every file of a package, whatever its tags.
 LINK = re.compile(r"(?:https?|file)://\S*/([^/\s#]+)\.whl\S*(?:.*\(requires-python:([^)]*)\))?")
 
@@ -58,6 +59,11 @@ class Wheel:
     def fits(self, platform: str) -> bool:
         own = self.tags.split("-")[2]
         return own == "any" or re.search(PLATFORMS[platform][0], own) is not None
+
+    def glibc(self) -> int:
+        """The N of the oldest glibc 2.N that it takes, or 0 if it is no manylinux wheel."""
+        found = re.findall(r"manylinux(?:_2_(\d+)|(\d+))_", self.tags)
+        return min((int(minor or LEGACY_GLIBC[name]) for minor, name in found), default=0)
 
     def python(self, preferred: str) -> str:
         """A Python that takes it."""
@@ -138,11 +144,19 @@ class Maker:
         return self.listings[name]
 
     def wheel_for(self, name: str, version: str, platform: str) -> Wheel | None:
-        """The wheel that stands for the release's others on that platform."""
+        """The wheel that stands for the release's others on that platform.
+
+        Of two for one Python, pip takes that for the later glibc, and their contents may differ.
+        """
         wheels = [Wheel(name, version, tags) for tags in self.listing(name)[version]["tags"]]
         python = self.options.python
-        wheels.sort(key=lambda wheel: (wheel not in self.reused, wheel.python(python) != python))
-        return next((wheel for wheel in wheels if wheel.fits(platform)), None)
+        fitting = sorted((wheel for wheel in wheels if wheel.fits(platform)), key=Wheel.glibc)
+        preferred = {wheel.tags.rpartition("-")[0]: wheel for wheel in fitting}.values()
+        return min(
+            (wheel for wheel in wheels if wheel in preferred),
+            key=lambda wheel: (wheel not in self.reused, wheel.python(python) != python),
+            default=None,
+        )
 
     def verdicts(self, *what: Any) -> list[Any]:
         command = [self.options.cuvet, "check", *what, "--json", "--fleet", self.options.targets]
@@ -264,7 +278,7 @@ class Maker:
         if wrong:
             raise Failure(f"the catalog does not give the verdicts of {', '.join(wrong)}")
         self.options.output.write_bytes(draft.read_bytes())
-        print(f"{self.options.output}: {len(wheels)} wheels, with the verdicts of their bytes")
+        print(f"{self.options.output}: its {len(new)} new wheels have the verdicts of their bytes")
 
 
 def platforms_of(row: dict[str, str]) -> list[str]:

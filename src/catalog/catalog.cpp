@@ -45,12 +45,12 @@ void take_requirements(Build& build, const store::StoredWheel& wheel) {
   });
 }
 
-// The tags of a release's wheels for one platform. Those for any platform count if it has no
-// others.
+// The tags of a release's wheels for one platform, without those that an installer passes over.
+// Those for any platform count if it has no others.
 std::vector<std::string> tags_for(const store::ListedRelease& release, Platform platform) {
   std::vector<std::string> tags;
   std::ranges::copy_if(release.tags, std::back_inserter(tags), [&](const std::string& each) {
-    return python::is_for_platform(each, platform);
+    return python::is_for_platform(each, platform) && !python::is_outranked(each, release.tags);
   });
   const auto is_for_any = [](const std::string& each) { return each.ends_with("-any"); };
   if (!std::ranges::all_of(tags, is_for_any)) std::erase_if(tags, is_for_any);
@@ -180,7 +180,8 @@ std::vector<Build> Catalog::stored_builds(const std::string& package, Platform p
       if (listed == by_version.end()) continue;
       Build& build = listed->second;
       const bool stands_for_it = python::is_for_platform(wheel.tags, platform) &&
-                                 wheel.tags.ends_with("-any") == build.tags[0].ends_with("-any");
+                                 wheel.tags.ends_with("-any") == build.tags[0].ends_with("-any") &&
+                                 !python::is_outranked(wheel.tags, build.tags);
       // A wheel for another platform still tells what the release requires.
       if (stands_for_it || !build.requirements) take_requirements(build, wheel);
       if (!stands_for_it) continue;

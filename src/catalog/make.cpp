@@ -6,6 +6,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "catalog/sample.hpp"
+#include "formats/python/interpreter.hpp"
 #include "platform/file.hpp"
 #include "platform/parallel.hpp"
 #include "rules/packages.hpp"
@@ -80,14 +81,14 @@ std::string catalog_of(const nlohmann::json& manifest) {
     wheel.stored.tags = wheel.name.tags;
     wheel.stored.sha256 = hashes.value(wheel.name.file_name(), wheel.stored.sha256);
     wheel.stored.frame = wheel.frame;
-    package.wheels.push_back(wheel.stored);
     if (std::ranges::count(package.listed, wheel.name.version, &store::ListedRelease::version) == 0)
       package.listed.push_back({wheel.name.version, "", {wheel.name.tags}});
+    const std::vector<std::string>& tags =
+        std::ranges::find(package.listed, wheel.name.version, &store::ListedRelease::version)->tags;
     // Where the manifest has no true tags, the wheel takes those that were made up for it.
-    const auto listed =
-        std::ranges::find(package.listed, wheel.name.version, &store::ListedRelease::version);
-    if (listed != package.listed.end() && std::ranges::count(listed->tags, wheel.name.tags) == 0)
-      package.wheels.back().tags = listed->tags.empty() ? wheel.name.tags : listed->tags[0];
+    if (!tags.empty() && std::ranges::count(tags, wheel.name.tags) == 0)
+      wheel.stored.tags = tags[0];
+    if (!python::is_outranked(wheel.stored.tags, tags)) package.wheels.push_back(wheel.stored);
   }
   return store::write_catalog(header, std::move(packages));
 }

@@ -20,7 +20,7 @@ struct ListedRelease {
   std::vector<std::string> tags{};  // of each of its wheels
 };
 
-// A wheel that was read. Its facts stand for the release's other wheels for the same platform.
+// A wheel that was read. Its facts stand for the release's wheels for other Pythons.
 struct StoredWheel {
   std::string version;
   std::string tags;

@@ -43,6 +43,8 @@ def judged(words, gpu, driver, *flags, **options):
         ("torch==2.4.1 whisperx", "A100", "535", "unknown", "not-in-catalog"),
         ("torch==2.2.2 torchvision", "A100", "535", "native", "native"),
         ("torch==2.0.1", "A100", "535", "native", "native"),
+        # This catalog read its wheel for an older glibc, which is a CPU build that pip passes over.
+        ("xgboost==3.0.5", "T4", "470", "unknown", "not-in-catalog"),
         ("torch==1.13.1", "A100", "535", "unknown", "not-in-catalog"),
         ("vllm==0.19.1", "GH200", "580", "fails", "cpu-only-build"),
         # It pins some torch, so the newest is not what pip would take.
@@ -137,6 +139,21 @@ def test_a_catalog_of_ones_own(index, tmp_path):
     )
     (result,) = judged("base==2.0.0", "V100", "535", "--catalog", own)["results"]
     assert result["files"][0]["module_counts"]["failing"] == 40
+
+
+def test_the_catalog_holds_the_wheel_that_pip_prefers(index, tmp_path):
+    for glibc, modules in (("2014", ()), ("_2_28", kernels(80))):
+        path = wheel(tmp_path / "index", "twins", "1.0", modules)
+        path.rename(path.with_name(f"twins-1.0-py3-none-manylinux{glibc}_x86_64.whl"))
+    plan = write(tmp_path / "plan.csv", "package,releases,extras,also\ntwins,>=1,,\n")
+    own = tmp_path / "own.catalog"
+    words = ["--work", tmp_path / "work", "--plan", plan, "--output", own, "--cuvet", CUVET]
+    script = [sys.executable, ROOT / "scripts/make-catalog.py", *words]
+    subprocess.run(script, env={**os.environ, **index}, capture_output=True, check=True)
+    assert check("twins==1.0", "V100", "535", "--catalog", own)["verdict"] == "fails"
+    # Nothing is known of the wheel for the older glibc.
+    old = ["--platform", "manylinux2014_x86_64", "--catalog", own, "--offline"]
+    assert not report("pick", "twins", "--gpu", "A100", *old)["found"]
 
 
 def test_the_first_format_still_opens():

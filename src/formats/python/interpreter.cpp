@@ -114,6 +114,15 @@ bool is_for_platform(std::string_view tags, Platform platform) {
   });
 }
 
+bool is_outranked(std::string_view tags, const std::vector<std::string>& others) {
+  const std::string_view python = tags.substr(0, tags.rfind('-') + 1);
+  return std::ranges::any_of(others, [&](const std::string& other) {
+    return other != tags && other.starts_with(python) &&
+           other.ends_with("_aarch64") == tags.ends_with("_aarch64") && glibc_of(tags) &&
+           glibc_of(other) > glibc_of(tags);
+  });
+}
+
 std::optional<Version> glibc_of(std::string_view tags) {
   std::optional<Version> oldest;
   for (const std::string_view tag : platform_tags(tags)) {

@@ -31,5 +31,8 @@ struct Interpreter {
 bool is_for_platform(std::string_view tags, Platform platform);
 // The oldest glibc that such a wheel takes, if it is a manylinux one.
 std::optional<Version> glibc_of(std::string_view tags);
+// Whether one of the others is for the same Python and CPU and a later glibc. An installer prefers
+// that wheel, and its contents may differ: the one for the older glibc is often a CPU build.
+bool is_outranked(std::string_view tags, const std::vector<std::string>& others);
 
 }  // namespace cuvet::python
