@@ -10,6 +10,18 @@
 namespace cuvet::judge {
 namespace {
 
+// Cubins of a later toolkit than the module's others were added afterwards, as repair does.
+std::optional<Version> compiler_of(const fatbin::Module& module) {
+  std::optional<Version> earliest_stated;
+  std::optional<Version> least;
+  for (const fatbin::Image& image : module.images) {
+    if (image.toolkit && (!earliest_stated || image.toolkit < earliest_stated))
+      earliest_stated = image.toolkit;
+    least = std::max(least, rules::least_toolkit(image));
+  }
+  return earliest_stated ? earliest_stated : least;
+}
+
 std::optional<HostNeed> runtime_need(const FileFacts& file, bool windows) {
   if (!file.runtime) return std::nullopt;
   RuntimeUse runtime = *file.runtime;
@@ -17,10 +29,8 @@ std::optional<HostNeed> runtime_need(const FileFacts& file, bool windows) {
   if (!runtime.version) {
     // A runtime is at least as new as the compiler whose modules it registers.
     for (const ModuleSet& set : file.sets) {
-      if (file.first_of(set).role != fatbin::Role::registered) continue;
-      for (const fatbin::Image& image : file.first_of(set).images) {
-        runtime.version = std::max(runtime.version, rules::least_toolkit(image));
-      }
+      if (file.first_of(set).role == fatbin::Role::registered)
+        runtime.version = std::max(runtime.version, compiler_of(file.first_of(set)));
     }
     if (!runtime.version) return std::nullopt;
     basis = Basis::inferred;

@@ -171,6 +171,15 @@ def test_compilers_that_do_not_suit_are_warned_of(tmp_path):
     )
 
 
+def test_a_cubin_that_was_added_later_does_not_date_the_runtime(tmp_path):
+    def verdict(*images):
+        host = Host([fatbin(*images)], data=b"\0cudaErrorCudartUnloading")
+        return check(host.library(tmp_path / "lib.so"), "T4", "470")["verdict"]
+
+    assert verdict(cubin(75, toolkit=118), cubin(90, toolkit=128, virtual=75)) == "native"
+    assert verdict(ptx(75, "7.4"), cubin(90, toolkit=128)) == "fails"
+
+
 def test_default_architecture_and_trap_warnings(tmp_path):
     path = write(tmp_path / "k", fatbin(cubin(52), ptx(52, "8.4")))
     assert "default-arch-only" in findings(check(path, "H100"))
