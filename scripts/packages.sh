@@ -83,6 +83,7 @@ build() {
     ninja -C "$root/build/$preset" "${targets[@]}" >&2
   else
     local log
+    [ -f "$root/build/$preset/.ninja_log" ] || echo "The first $preset build takes some minutes." >&2
     log=$(ninja -C "$root/build/$preset" "${targets[@]}") || { echo "$log" >&2; return 1; }
   fi
 }
