@@ -5,6 +5,7 @@
 #include "app/conda_inputs.hpp"
 #include "app/grid.hpp"
 #include "app/inputs.hpp"
+#include "app/python_environment.hpp"
 #include "app/python_path.hpp"
 #include "app/releases.hpp"
 #include "app/size_limit.hpp"
@@ -95,6 +96,26 @@ bool holds_an_environment(const Inventory& inventory, const std::string& path) {
     return file.place.argument == path && contains(file.place.path, "-packages/") &&
            uses_cuda(*file.facts);
   });
+}
+
+// The commands for a virtual environment name its Python, and use uv where it has no pip.
+void write_commands_for(const std::string& path, CheckResult& check) {
+  const auto environment =
+      platform::find_status(path + "/pyvenv.cfg") ? find_environment(path) : std::nullopt;
+  if (!environment) return;
+  const auto set_in = [&](std::vector<Remedy>& remedies) {
+    for (Remedy& remedy : remedies) {
+      remedy.setting.python = environment->setting.python;
+      remedy.setting.uses_uv = environment->setting.uses_uv;
+    }
+  };
+  set_in(check.plan);
+  for (TargetResult& result : check.results) {
+    set_in(result.fixes);
+    for (FileResult& file : result.files) {
+      for (Finding& finding : file.findings) set_in(finding.remedies);
+    }
+  }
 }
 
 }  // namespace
@@ -223,6 +244,7 @@ CheckResult run_check(const std::vector<std::string>& named, const CheckOptions&
   for (TargetResult& result : check.results) {
     if (!options.used.empty()) result.findings.push_back(caveat_of(used, result.target));
   }
+  if (paths.size() == 1) write_commands_for(paths[0], check);
   std::ranges::move(notes, std::back_inserter(check.notes));
   check.path_errors = std::move(oversized);
   if (options.variants)

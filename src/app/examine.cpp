@@ -56,10 +56,12 @@ Fault problem_of(const TargetResult& result, const Trouble& trouble) {
                 first.file->owner == nullptr ? "" : first.file->owner->label(),
                 first.file->shown()};
   std::vector<Remedy>& remedies = problem.finding.remedies;
+  // What else its packages lack shows only once one of the two is left.
+  const bool is_a_mixture = problem.finding.reason == reason::kOverwrittenFile;
   std::vector<const Remedy*> firsts;
   if (!remedies.empty()) firsts.push_back(remedies.data());
   for (const FileResult& file : result.files) {
-    if (firsts.empty() || remedy::moves_releases(remedies[0])) break;
+    if (firsts.empty() || remedy::moves_releases(remedies[0]) || is_a_mixture) break;
     for (const Finding& finding : file.findings) {
       const bool stops_it = file.file->owner == first.file->owner && !runs(file.counts_as()) &&
                             finding.severity == Severity::error && holds_on_any_gpu(finding);
@@ -77,7 +79,7 @@ Fault problem_of(const TargetResult& result, const Trouble& trouble) {
         result.min_driver ? remedy::change_driver(result.target, *result.min_driver) : std::nullopt;
     if (for_all && each.effort() == Effort::driver) each = *for_all;
   }
-  if (runs(first.counts_as())) problem.finding.severity = Severity::warning;
+  if (runs(first.counts_as()) && !is_a_mixture) problem.finding.severity = Severity::warning;
   for (const size_t index : trouble.files)
     problem.modules.push_back(module_of(*result.files[index].file));
   if (const Package* owner = first.file->owner)

@@ -103,7 +103,7 @@ void judge_host(FileResult& result, const FileFacts& file, const Target& target,
 
 void judge_libraries(FileResult& result, const Program& program, const Target& target,
                      const JudgeOptions& options) {
-  std::vector<Finding> findings = library_findings(program, *result.file, options);
+  std::vector<Finding> findings = library_findings(program, *result.file, target, options);
   result.cannot_load = std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
   std::ranges::move(cudnn_findings(*result.file), std::back_inserter(findings));
   if (auto gap = gap_in_links(program, *result.file))
@@ -138,12 +138,14 @@ Target target_inside(const Program& program, size_t tree, const ContainerStart* 
 }
 
 // A library from outside the given paths matters only if it is loaded and has to do with CUDA.
-bool matters(const Program& program, const Part& file, const JudgeOptions& options) {
+bool matters(const Program& program, const Part& file, const Target& target,
+             const JudgeOptions& options) {
   if (file.is_dependency && file.role.kind == FileRole::Kind::unused && !options.strict)
     return false;
-  return !file.is_dependency || (file.links && (uses_cuda(*file.facts) || file.facts->problem ||
-                                                !library_findings(program, file, options).empty() ||
-                                                !cudnn_findings(file).empty()));
+  return !file.is_dependency ||
+         (file.links && (uses_cuda(*file.facts) || file.facts->problem ||
+                         !library_findings(program, file, target, options).empty() ||
+                         !cudnn_findings(file).empty()));
 }
 
 FileResult judge_once(const SharedFacts& file, const Target& target, const JudgeOptions& options) {
@@ -251,7 +253,7 @@ TargetResult judge_program(const Program& program, const Target& target,
       starts.try_emplace(image.place.tree, program, image, options);
   }
   for (const Part& file : program.parts) {
-    if (cpu.leaves_out(file.place.location) || !matters(program, file, options)) continue;
+    if (cpu.leaves_out(file.place.location) || !matters(program, file, target, options)) continue;
     const size_t tree = file.place.tree;
     if ((tree == kDisk || file.tree->is_image()) && result.target_in_tree.count(tree) == 0) {
       const ContainerStart* start = starts.contains(tree) ? &starts.at(tree) : nullptr;

@@ -9,6 +9,7 @@
 #include "judge/package_findings.hpp"
 #include "rules/packages.hpp"
 #include "rules/tables.hpp"
+#include "rules/target.hpp"
 
 namespace cuvet::judge {
 namespace {
@@ -219,6 +220,17 @@ std::optional<Finding> needs_preload(const Part& file) {
   return finding;
 }
 
+// A file that opens either of two releases of a library needs only one, if the target takes it.
+bool has_a_stand_in(const Links& links, const Dependency& missing, const Target& target) {
+  return missing.at_run_time &&
+         std::ranges::any_of(links.dependencies, [&](const Dependency& other) {
+           const std::vector<int> majors = rules::cuda_majors_of(other.name);
+           return other.file != nullptr && other.at_run_time && !majors.empty() &&
+                  split_library_name(other.name).stem == split_library_name(missing.name).stem &&
+                  rules::takes_cuda_major(target, majors[0]);
+         });
+}
+
 std::optional<Finding> mixed_majors(const Links& links) {
   std::map<int, std::string> by_major;
   for (const Part* part : links.loads_with) {
@@ -242,7 +254,7 @@ std::optional<Finding> mixed_majors(const Links& links) {
 }  // namespace
 
 std::vector<Finding> library_findings(const Program& program, const Part& file,
-                                      const JudgeOptions& options) {
+                                      const Target& target, const JudgeOptions& options) {
   std::vector<Finding> findings;
   if (!file.links) return findings;
   bool lacks_symbol = false;
@@ -258,7 +270,8 @@ std::vector<Finding> library_findings(const Program& program, const Part& file,
       lacks_symbol |= lacking != nullptr;
     } else if (!dependency.optional && (rules::find_cuda_library(dependency.name) != nullptr ||
                                         !rules::provider_of(dependency.name).empty())) {
-      findings.push_back(missing_library(program, file, dependency, options));
+      if (!has_a_stand_in(*file.links, dependency, target))
+        findings.push_back(missing_library(program, file, dependency, options));
     } else if (auto finding =
                    dependency.at_run_time ? std::nullopt : missing_requirement(file, dependency)) {
       findings.push_back(std::move(*finding));

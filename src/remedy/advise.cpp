@@ -5,6 +5,7 @@
 #include "remedy/build_remedies.hpp"
 #include "remedy/driver_remedies.hpp"
 #include "remedy/library_remedies.hpp"
+#include "remedy/one_command.hpp"
 #include "remedy/package_remedies.hpp"
 #include "remedy/system_remedies.hpp"
 #include "rules/driver_version.hpp"
@@ -88,6 +89,34 @@ std::vector<Trouble> group_troubles(const TargetResult& result) {
   return troubles;
 }
 
+// Two builds of one package leave a mixture of their files, so what fails in either is a symptom.
+void blame_rival_builds(TargetResult& result) {
+  std::vector<Trouble>& troubles = result.troubles;
+  const auto owner_of = [&](const Trouble& each) {
+    return result.files[each.files[0]].file->owner;
+  };
+  const auto found = std::ranges::find_if(troubles, [&](const Trouble& each) {
+    const Finding& finding = finding_of(result, each);
+    return finding.reason == reason::kOverwrittenFile &&
+           are_builds_of_one_package(*owner_of(each), *finding.other);
+  });
+  if (found == troubles.end()) return;
+  const Trouble cause = *found;
+  Finding& finding = result.files[cause.files[0]].findings[cause.finding];
+  const auto is_a_symptom = [&](const Trouble& each) {
+    return finding_of(result, each).severity == Severity::error &&
+           std::ranges::all_of(each.files, [&](size_t index) {
+             const Package* owner = result.files[index].file->owner;
+             return owner == owner_of(cause) || owner == finding.other;
+           });
+  };
+  if (std::ranges::none_of(troubles, is_a_symptom)) return;
+  troubles.erase(found);
+  std::erase_if(troubles, is_a_symptom);
+  troubles.insert(troubles.begin(), cause);
+  finding.severity = Severity::error;
+}
+
 // Getting past the container runtime helps only if the files then run on the host's driver.
 void add_image_remedies(const TargetResult& result, FileResult& image) {
   if (image.verdict != Verdict::fails) return;
@@ -128,7 +157,7 @@ std::vector<Remedy> remedies_for(const Program& program, const FileResult& file,
   // No other build or driver mends packages that do not fit, or the search path.
   std::vector<Remedy> others = finding.reason == reason::kCompilerTooNew
                                    ? std::vector<Remedy>()
-                                   : package_remedies(*file.file, finding);
+                                   : package_remedies(*file.file, finding, target);
   if (others.empty()) others = restore_lost_library(program, finding);
   if (others.empty()) others = system_remedies(file, finding);
   if (others.empty()) others = library_remedies(program, file, finding, target);
@@ -167,7 +196,20 @@ std::vector<Remedy> fixes_for_one_file(const TargetResult& result) {
   return fixes;
 }
 
+// Each missing library has to be installed, so their cures are steps and not a choice.
+std::optional<Remedy> for_every_missing_library(const TargetResult& result) {
+  std::vector<const Remedy*> firsts;
+  for (const Trouble& trouble : result.troubles) {
+    const Finding& finding = finding_of(result, trouble);
+    if (finding.severity != Severity::error) break;
+    if (finding.reason != reason::kMissingLibrary || finding.remedies.empty()) return std::nullopt;
+    firsts.push_back(finding.remedies.data());
+  }
+  return as_one_command(firsts);
+}
+
 std::vector<Remedy> fixes_for_troubles(const TargetResult& result) {
+  if (auto all = for_every_missing_library(result)) return {std::move(*all)};
   std::vector<Remedy> fixes;
   for (size_t i = 0; i < std::min(result.troubles.size(), kTroublesExplained); ++i) {
     const Finding& finding = finding_of(result, result.troubles[i]);
@@ -231,6 +273,7 @@ void advise(const Program& program, TargetResult& result, const Releases* releas
     }
   }
   result.troubles = group_troubles(result);
+  blame_rival_builds(result);
   const std::vector<Finding> pins =
       releases == nullptr ? std::vector<Finding>() : releases->pins_that_cannot_run(result);
   for (const Finding& pin : pins) std::ranges::copy(pin.remedies, std::back_inserter(result.fixes));

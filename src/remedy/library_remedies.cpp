@@ -43,7 +43,12 @@ std::optional<std::string> own_extra(const Part& file, const std::string& wheel)
   for (const Need& need : file.owner->needs) {
     const auto words = split_any(need.requirement.marker, " =\"'()");
     const auto mark = std::ranges::find(words, "extra");
-    if (need.requirement.name == wheel && !need.applies && words.end() - mark > 1)
+    const bool brings_it =
+        need.requirement.name == wheel ||
+        (need.requirement.name == "cuda-toolkit" &&
+         std::ranges::any_of(need.requirement.extras,
+                             [&](const std::string& part) { return contains(wheel, part); }));
+    if (brings_it && !need.applies && words.end() - mark > 1)
       return format("{}[{}]=={}", file.owner->name, mark[1], file.owner->version);
   }
   return std::nullopt;

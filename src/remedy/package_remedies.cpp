@@ -5,6 +5,7 @@
 #include "remedy/extension_remedies.hpp"
 #include "remedy/release_remedies.hpp"
 #include "rules/packages.hpp"
+#include "rules/target.hpp"
 
 namespace cuvet::remedy {
 namespace {
@@ -29,6 +30,17 @@ Remedy keep_only(const std::string& name, const std::string& requirement, const 
           {action::Uninstall{{rival.name}},
            action::Install{{"--force-reinstall", "--no-deps", requirement}}},
           {rival.name, name}};
+}
+
+// 12 for cupy-cuda12x and for nvidia-nccl-cu12.
+std::optional<int> cuda_major_in_name(const Package& package) {
+  for (const std::string_view word : split(package.name, '-')) {
+    const size_t start = word.starts_with("cuda") ? 4 : 2;
+    const auto major =
+        word.starts_with("cu") ? parse_unsigned(word.substr(start, 2)) : std::nullopt;
+    if (major) return static_cast<int>(*major);
+  }
+  return std::nullopt;
 }
 
 // An installed extension that does not fit its torch gets its project's wheel, or else a build.
@@ -81,6 +93,11 @@ std::vector<Remedy> match_versions(const Package& own, const Finding& finding) {
 
 }  // namespace
 
+bool are_builds_of_one_package(const Package& a, const Package& b) {
+  const auto name = rules::trait_of(a, rules::Trait::asked_as);
+  return name && name == rules::trait_of(b, rules::Trait::asked_as);
+}
+
 // conda then also brings back what the package requires.
 Remedy install_again(const Package& package) {
   std::vector<std::string> words{"--force-reinstall", pinned(package)};
@@ -90,7 +107,8 @@ Remedy install_again(const Package& package) {
           {package.name}};
 }
 
-std::vector<Remedy> package_remedies(const Part& file, const Finding& finding) {
+std::vector<Remedy> package_remedies(const Part& file, const Finding& finding,
+                                     const Target& target) {
   if (file.owner == nullptr) return {};
   const Package& own = *file.owner;
   const Package* other = finding.other;
@@ -122,8 +140,12 @@ std::vector<Remedy> package_remedies(const Part& file, const Finding& finding) {
     const Remedy keep_other = keep_only(other->name, pinned(*other), own);
     if (rules::trait_of(own, rules::Trait::gpu_twin)) return {keep_other};
     if (rules::trait_of(*other, rules::Trait::gpu_twin)) return {keep_own};
-    return other->is_required && !own.is_required ? std::vector{keep_other, keep_own}
-                                                  : std::vector{keep_own, keep_other};
+    const auto rank = [&](const Package& each) {
+      const auto major = cuda_major_in_name(each);
+      return std::tuple(!major || rules::takes_cuda_major(target, *major), each.is_required, major);
+    };
+    return rank(*other) > rank(own) ? std::vector{keep_other, keep_own}
+                                    : std::vector{keep_own, keep_other};
   }
   return finding.copies.empty() ? match_versions(own, finding) : std::vector<Remedy>{};
 }

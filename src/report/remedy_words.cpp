@@ -154,7 +154,7 @@ std::string_view sentence_for(Advice advice) {
     case install_gpu_twin:
       return "Replace it with the package that has CUDA:";
     case mend_every_fault:
-      return "Mend this and the package's other faults:";
+      return "Mend every fault that stops it, in one command:";
     case install_prebuilt:
       return "Install the build of {0} that its project documents for {1}:";
     case build_extension:

@@ -412,7 +412,8 @@ class Loader {
     for (size_t next = 0; next < queue.size(); ++next) {
       const Loaded loaded = queue[next];
       std::vector<Dependency> dependencies = wanted_libraries(*loaded.part);
-      for (Dependency& dependency : dependencies) {
+      for (size_t i = 0; i < dependencies.size(); ++i) {
+        Dependency& dependency = dependencies[i];
         if (reuse(dependency, process, loaded, queue[0])) {
           // One of the interpreter's libraries has yet to be followed.
           if (!dependency.file->links && entered.insert(dependency.file).second)
@@ -423,7 +424,12 @@ class Loader {
         const Found found = search(dependency, loaded, queue[0]);
         if (found.part == nullptr && dependency.at_run_time)
           reuse(dependency, loaded_before_use_[root.owner], loaded, queue[0]);
-        if (found.part == nullptr) continue;
+        if (found.part == nullptr) {
+          if (auto other = dependency.file == nullptr ? stand_in_for(*loaded.part, dependency)
+                                                      : std::nullopt)
+            dependencies.push_back(std::move(*other));
+          continue;
+        }
         process[dependency.name] = dependency;
         found.part->is_linked |= !dependency.at_run_time;
         if (entered.insert(found.part).second)

@@ -24,21 +24,27 @@ std::optional<int> cuda_major_of(const Package& package) {
 }
 
 // TensorFlow and JAX put the names together at run time, so only data/packages.csv has them.
-std::vector<std::string> listed_names(const Part& part) {
+std::vector<std::string_view> listed_words(const Part& part) {
   const auto row =
       part.owner == nullptr ? std::nullopt : rules::trait_of(*part.owner, rules::Trait::opens);
   const auto words = split(row.value_or(""), ' ');
-  const auto major =
-      row && part.facts->name.starts_with(words[0]) ? cuda_major_of(*part.owner) : std::nullopt;
+  if (!row || !part.facts->name.starts_with(words[0])) return {};
+  return {words.begin() + 1, words.end()};
+}
+
+std::vector<std::string> listed_names(const Part& part) {
+  const std::vector<std::string_view> words = listed_words(part);
+  const auto major = words.empty() ? std::nullopt : cuda_major_of(*part.owner);
+  if (!major) return {};
   std::vector<std::string> names;
-  for (size_t i = 1; major && i < words.size(); ++i) {
-    std::string name = rules::soname_for(words[i], *major);
+  for (const std::string_view word : words) {
+    const std::string_view library = word.substr(0, word.find('|'));
+    std::string name = rules::soname_for(library, *major);
     // cuDNN's number does not follow CUDA's, but the package's requirements give it.
     for (const Need& need : part.owner->needs) {
       const auto& least = need.requirement.specifier.lower_bound();
-      if (name.empty() && least &&
-          need.requirement.name.starts_with(format("nvidia-{}-", words[i])))
-        name = format("lib{}.so.{}", words[i], least->number(0));
+      if (name.empty() && least && need.requirement.name.starts_with(format("nvidia-{}-", library)))
+        name = format("lib{}.so.{}", library, least->number(0));
     }
     if (!name.empty()) names.push_back(std::move(name));
   }
@@ -60,6 +66,17 @@ bool is_surely_opened(const FileFacts& file, const std::string& name) {
 }
 
 }  // namespace
+
+std::optional<Dependency> stand_in_for(const Part& part, const Dependency& missing) {
+  for (const std::string_view word : listed_words(part)) {
+    const auto sides = split(word, '|');
+    if (sides.size() != 2 || missing.optional || split_library_name(missing.name).stem != sides[0])
+      continue;
+    const auto major = static_cast<int>(parse_unsigned(sides[1]).value_or(0));
+    return Dependency{rules::soname_for(sides[0], major), true, true};
+  }
+  return std::nullopt;
+}
 
 std::vector<Dependency> wanted_libraries(const Part& part) {
   const FileFacts& file = *part.facts;

@@ -88,4 +88,10 @@ std::vector<Target> every_architecture(const std::optional<DriverInfo>& driver) 
   return targets;
 }
 
+bool takes_cuda_major(const Target& target, int major) {
+  const Architecture* known = find_architecture(target.cc());
+  return major <= target.driver.cuda().major &&
+         (known == nullptr || !known->last_toolkit || major <= known->last_toolkit->major);
+}
+
 }  // namespace cuvet::rules

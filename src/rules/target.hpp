@@ -28,4 +28,7 @@ std::string toolkit_range(Capability cc);
 // One target for each architecture from Kepler on, each with `driver` or else its newest one.
 std::vector<Target> every_architecture(const std::optional<DriverInfo>& driver);
 
+// Whether the driver takes this CUDA major, and its toolkits have not dropped the GPU.
+bool takes_cuda_major(const Target& target, int major);
+
 }  // namespace cuvet::rules

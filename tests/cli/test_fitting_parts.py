@@ -318,6 +318,49 @@ def test_cupy_13_cannot_do_without_nvrtc(env):
     assert "libnvrtc.so.12" in findings(env.check(code=1))["missing-library"]["message"]
 
 
+def test_cupy_14_gets_nvrtc_through_its_extra(env):
+    env.library("cupy/cub.so", kernels(*WIDE, toolkit=129))
+    env.library("cupy/nvrtc.abi3.so", [], "-z", "nodefaultlib")
+    env.install("cupy_cuda12x", "14.3.0", "cupy", 'cuda-toolkit[nvrtc]==12.*; extra == "ctk"')
+    assert first_fix(env)[1].strip() == "pip install 'cupy-cuda12x[ctk]==14.3.0'"
+    # It takes the NVRTC of CUDA 13 too, which serves only where the driver is for that.
+    env.library("nvidia/cu13/lib/libnvrtc.so.13")
+    assert [env.check("A100", each)["verdict"] for each in ("580", "550")] == ["native", "fails"]
+    env.library("nvidia/cuda_nvrtc/lib/libnvrtc.so.12")
+    assert env.check("A100", "550")["verdict"] == "native"
+
+
+@pytest.mark.parametrize(
+    "gpu, driver, kept, removed",
+    [("A100", "580", 13, 12), ("A100", "550", 12, 13), ("V100", "580", 12, 13)],
+)
+def test_two_builds_of_one_package_are_the_cause_of_what_they_lack(env, gpu, driver, kept, removed):
+    env.library("cupy/cub.so", kernels(70, *WIDE), env.absent("libcutensor.so.2"))
+    env.library("cupy/thrust.so", kernels(70, *WIDE))
+    for major in (12, 13):
+        env.install(f"cupy_cuda{major}x", "14.3.0", "cupy")
+    screen = text(env.path, gpu, driver, "--deps")
+    assert "error[overwritten-file]" in screen and "error[missing-library]" not in screen
+    command = screen.partition("\n  1. ")[2].split("\n")[1]
+    assert f"uninstall -y cupy-cuda{removed}x" in command and f"cupy-cuda{kept}x==" in command
+
+
+def test_one_command_installs_what_several_files_lack(env):
+    env.library("one/core.so", CODE, env.absent("libcublas.so.11"))
+    env.library("two/core.so", CODE, env.absent("libcufft.so.10"))
+    env.install("one", "1.0")
+    env.install("two", "1.0")
+    assert "pip install nvidia-cublas-cu11 nvidia-cufft-cu11 &&" in first_fix(env)[1]
+
+
+def test_a_command_for_an_environment_of_uv_does_not_use_another_pip(env):
+    env.library("demo/core.so", CODE, env.absent("libcublas.so.11"))
+    env.install("demo", "1.0")
+    write(env.path / "pyvenv.cfg", "home = /usr/bin\nuv = 0.9.0\n")
+    python = write(env.path / "bin/python", "")
+    assert first_fix(env)[1].strip().startswith(f"uv pip install --python {python} nvidia-cublas")
+
+
 def test_a_missing_library_is_installed_through_the_packages_extra(env):
     env.library("demo/core.so", CODE, env.absent("libcublas.so.11"))
     env.install("demo", "1.0", None, 'nvidia-cublas-cu11; extra == "and-cuda"')
