@@ -109,6 +109,11 @@ Remedy install_again(const Package& package) {
 
 std::vector<Remedy> package_remedies(const Part& file, const Finding& finding,
                                      const Target& target) {
+  // Such a file stands for a package whose files are gone, and has its pin for a name.
+  if (file.facts->problem && file.facts->problem->reason == reason::kMissingLibrary) {
+    const auto pin = split(file.facts->name, '=');
+    return {install_again({.name = std::string(pin.front()), .version = std::string(pin.back())})};
+  }
   if (file.owner == nullptr) return {};
   const Package& own = *file.owner;
   const Package* other = finding.other;

@@ -345,6 +345,20 @@ def test_two_builds_of_one_package_are_the_cause_of_what_they_lack(env, gpu, dri
     assert f"uninstall -y cupy-cuda{removed}x" in command and f"cupy-cuda{kept}x==" in command
 
 
+def test_a_package_whose_files_went_with_its_twin_is_no_pass(env):
+    module = env.library("cupy/core.cpython-311-x86_64-linux-gnu.so", kernels(*WIDE))
+    env.library("other/core.so", CODE)
+    env.install("cupy_cuda12x", "12.3.0", "cupy")
+    assert env.check(code=0)["verdict"] == "native"
+    module.symlink_to(module.rename(env.path.parent / module.name))
+    assert "files are gone" not in text(env.path, "A100", "580", "--deps")
+    module.unlink()
+    assert "its files are gone" in findings(env.check(code=3))["missing-library"]["message"]
+    assert first_fix(env)[1].endswith("--force-reinstall --no-deps cupy-cuda12x==12.3.0")
+    told = run("doctor", env.path).stdout
+    assert told.count("files are gone") == 1 and "--no-deps cupy-cuda12x==12.3.0" in told
+
+
 def test_one_command_installs_what_several_files_lack(env):
     env.library("one/core.so", CODE, env.absent("libcublas.so.11"))
     env.library("two/core.so", CODE, env.absent("libcufft.so.10"))
