@@ -353,6 +353,7 @@ class ProjectPicker {
           format("Not every release was tried; the limit is {} rounds.", kMostRounds));
     catalog::Query with_indexes = rounds_.query_of(project_.asked);
     if (std::exchange(with_indexes.pypi_only, false) &&
+        choice_for(plain.choices(), "torch") != nullptr &&
         find_running(catalog_, with_indexes, evaluator_, catalog::Moves::fewest))
       pick_.notes.emplace_back("PyTorch's own indexes have builds that would run.");
   }

@@ -150,7 +150,10 @@ bool Rounds::keeps_its_gpu_packages(const Attempt& attempt, const Attempt& plain
     return rules::trait_of(each.family, rules::Trait::provides) &&
            choice_for(attempt.choices(), each.family) == nullptr;
   });
-  return !has_lost_a_framework &&
+  const auto has_cuda = [](const Choice& each) { return each.build->has_cuda; };
+  const bool has_lost_all = std::ranges::any_of(plain.choices(), has_cuda) &&
+                            std::ranges::none_of(attempt.choices(), has_cuda);
+  return !has_lost_a_framework && !has_lost_all &&
          std::ranges::all_of(project_.asked.requirements, [&](const Requirement& each) {
            const Choice* before = choice_for(plain.choices(), each.name);
            return before == nullptr || before->build->source != catalog::Source::downloaded ||

@@ -432,6 +432,15 @@ def test_the_locks_that_uv_writes_are_judged_as_they_stand(project):
     assert "does not run as it stands" in found["notes"][0] and "kern==1.0" in found["command"]
 
 
+def test_a_release_from_before_the_gpu_extra_is_no_answer(project):
+    project.index.add("lonely", "1.0", 80)
+    project.index.add("words", "1.0")
+    project.index.add("words", "2.0", requires=['lonely; extra == "cuda"'])
+    assert project.pick("words[cuda]", "A100")["gpu_packages"] == {"lonely": "1.0"}
+    refused = project.pick("words[cuda] --pypi-only", "V100", code=1)
+    assert not refused["found"] and not refused["notes"]
+
+
 def test_a_lock_that_gets_no_command_says_why(project):
     project.index.add("old-cu19", "1.0", 80)
     address = f"{project.index.url}/old_cu19-1.0-py3-none-any.whl"
