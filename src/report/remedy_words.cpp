@@ -294,7 +294,8 @@ std::string scope_text(const Scope& scope) {
     case Scope::Nodes::listed:
       return format("{}, on {}: ", scope.package, join_some(scope.places, 4));
     case Scope::Nodes::with_architectures:
-      return format("{}, where it fails on {}: ", scope.package, join(scope.places, ", "));
+      return format("{}, only on the nodes with {}, since no one release suits all: ",
+                    scope.package, join(scope.places, ", "));
   }
   return scope.package.empty() ? "" : scope.package + ": ";
 }

@@ -234,6 +234,10 @@ void write_survey(Page& page, const CheckResult& check) {
   page.gap();
   write_architectures(page, check);
   page.gap();
+  if (std::ranges::any_of(any.files, [](const FileResult& file) {
+        return file.facts().machine == object::Machine::x86_64;
+      }))
+    page.line("Only the GPU code is judged here. A Jetson or GB10 also needs a build for Arm.");
   page.line(format(
       "Every architecture is shown because {}. For causes and fixes, add --gpu and --driver.",
       check.survey.value_or("")));
