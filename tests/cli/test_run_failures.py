@@ -139,7 +139,9 @@ def test_a_failure_of_another_kind_is_not_called_healthy():
 )
 def test_a_trace_that_may_lack_kernels_is_not_complete(tmp_path, script, code, complete):
     script = script.format(app=program(tmp_path, [cubin(90)]), cuvet=CUVET)
-    watched("--trace", tmp_path / "t", "--", "/bin/sh", "-c", script, code=code)
+    # A cuvet that is built with TSan needs more static TLS than a watched program has.
+    room = {"GLIBC_TUNABLES": "glibc.rtld.optional_static_tls=1000000"}
+    watched("--trace", tmp_path / "t", "--", "/bin/sh", "-c", script, code=code, env=room)
     assert json.loads((tmp_path / "t").read_text())["complete"] == complete
 
 
