@@ -152,11 +152,8 @@ class Maker:
         python = self.options.python
         fitting = sorted((wheel for wheel in wheels if wheel.fits(platform)), key=Wheel.glibc)
         preferred = {wheel.tags.rpartition("-")[0]: wheel for wheel in fitting}.values()
-        return min(
-            (wheel for wheel in wheels if wheel in preferred),
-            key=lambda wheel: (wheel not in self.reused, wheel.python(python) != python),
-            default=None,
-        )
+        wheels.sort(key=lambda wheel: (wheel not in self.reused, wheel.python(python) != python))
+        return next((wheel for wheel in wheels if wheel in preferred), None)
 
     def verdicts(self, *what: Any) -> list[Any]:
         command = [self.options.cuvet, "check", *what, "--json", "--fleet", self.options.targets]
